@@ -1,0 +1,31 @@
+# Compiler settings and the shape that every vtakit library shares.
+include(GNUInstallDirs)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+
+# Designated initialisers leave out members on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options(-fno-semantic-interposition)
+
+# vtakit_library(NAME [sources...]) makes vtakit::NAME from src/*.cpp and include/ in this folder.
+function(vtakit_library name)
+  file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+  add_library(vtakit_${name} STATIC ${sources} ${ARGN})
+  add_library(vtakit::${name} ALIAS vtakit_${name})
+  set_target_properties(vtakit_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(vtakit_${name} PUBLIC cxx_std_20)
+  target_include_directories(vtakit_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(vtakit_${name} PRIVATE fmt::fmt)
+  install(TARGETS vtakit_${name} EXPORT vtakit)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()

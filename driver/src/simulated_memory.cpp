@@ -1,0 +1,97 @@
+#include "vtakit/driver/simulated_memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace vtakit {
+namespace {
+
+constexpr uint64_t kAddressSpace = uint64_t{1} << 32;
+constexpr size_t kCacheLine = 64;
+
+uint64_t whole_pages(size_t bytes) {
+  return (std::max<uint64_t>(bytes, 1) + kPageBytes - 1) / kPageBytes * kPageBytes;
+}
+
+// Calls copy(device bytes, offset, count) for each window under the range.
+template <class Copy>
+bool for_each_window(Dram& dram, uint64_t address, size_t size, Copy copy) {
+  for (size_t done = 0; done < size;) {
+    const Dram::Window window = dram.window(address + done);
+    if (window.data == nullptr) return false;
+    const auto count = size_t(std::min<uint64_t>(size - done, window.end - (address + done)));
+    copy(window.data + (address + done - window.begin), done, count);
+    done += count;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool Dram::read(uint64_t address, std::span<std::byte> bytes) {
+  return for_each_window(*this, address, bytes.size(), [&](std::byte* at, size_t offset, size_t n) {
+    std::memcpy(bytes.data() + offset, at, n);
+  });
+}
+
+bool Dram::write(uint64_t address, std::span<const std::byte> bytes) {
+  return for_each_window(*this, address, bytes.size(), [&](std::byte* at, size_t offset, size_t n) {
+    std::memcpy(at, bytes.data() + offset, n);
+  });
+}
+
+DmaRegion SimulatedMemory::allocate(size_t bytes) {
+  // Going on from the last allocation keeps freed pages unmapped for long, so that a program which
+  // still uses them faults.
+  const uint64_t size = whole_pages(bytes);
+  for (uint64_t address : {next_, uint64_t{kPageBytes}}) {
+    for (auto next = allocations_.upper_bound(address);
+         next != allocations_.end() && next->second.device.begin < address + size; ++next) {
+      address = next->first;
+    }
+    if (address + size > kAddressSpace) continue;
+    next_ = address + size;
+    return allocate_at(uint32_t(address), bytes).value();
+  }
+  throw Error(fmt::format("no room for {} more bytes in the device's 4 GiB address space", bytes));
+}
+
+std::optional<DmaRegion> SimulatedMemory::allocate_at(uint32_t address, size_t bytes) {
+  const uint64_t size = whole_pages(bytes);
+  const uint64_t end = address + size;
+  const auto next = allocations_.upper_bound(address);
+  const bool taken = next != allocations_.end() && next->second.device.begin < end;
+  if (address % kPageBytes != 0 || end > kAddressSpace || taken) return std::nullopt;
+
+  // calloc leaves large blocks untouched, so pages cost nothing until they are used.
+  const uint64_t needed = (coherent_ ? size : 2 * size) + kCacheLine;
+  auto room = size_t(needed);
+  std::unique_ptr<void, Free> storage(room == needed ? std::calloc(room, 1) : nullptr);
+  if (!storage) throw Error(fmt::format("the host has no memory for {} more bytes", bytes));
+  void* start = storage.get();
+  auto* device = static_cast<std::byte*>(std::align(kCacheLine, 1, start, room));
+  allocations_.emplace(end, Allocation{{address, end, device}, std::move(storage)});
+  return DmaRegion{coherent_ ? device : device + size, address, size_t(size)};
+}
+
+void SimulatedMemory::release(const DmaRegion& region) noexcept {
+  allocations_.erase(uint64_t{region.address} + region.size);
+}
+
+void SimulatedMemory::flush(const DmaRegion& region, size_t offset, size_t bytes) {
+  if (!coherent_) write(region.address + offset, {region.data + offset, bytes});
+}
+
+void SimulatedMemory::invalidate(const DmaRegion& region, size_t offset, size_t bytes) {
+  if (!coherent_) read(region.address + offset, {region.data + offset, bytes});
+}
+
+Dram::Window SimulatedMemory::window(uint64_t address) {
+  const auto found = allocations_.upper_bound(address);
+  if (found == allocations_.end() || found->second.device.begin > address) return {};
+  return found->second.device;
+}
+
+}  // namespace vtakit

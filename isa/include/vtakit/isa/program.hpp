@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "vtakit/isa/config.hpp"
+#include "vtakit/isa/fields.hpp"
+
+namespace vtakit {
+
+/// Packed instructions with their micro-ops, before they have a place in DRAM.
+struct Program {
+  Config config;
+  /// Micro-op loads count their dram_base from the start of `uops`.
+  std::vector<RawInstruction> instructions;
+  std::vector<uint32_t> uops;
+  /// The first instruction of each launch after the first.
+  std::vector<uint32_t> splits;
+
+  /// The instructions, for micro-ops that lie `uop_address` bytes past the micro-op base register.
+  std::vector<RawInstruction> linked(uint32_t uop_address) const;
+};
+
+}  // namespace vtakit

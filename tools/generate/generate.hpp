@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+// Each returns the whole text of one generated file.
+namespace vtakit::generate {
+
+std::string sv_package();
+std::string encoding_page();
+
+}  // namespace vtakit::generate

@@ -1,0 +1,37 @@
+// Writes the files that follow from the ISA tables, or checks that the committed ones are current.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <fstream>
+#include <sstream>
+#include <string_view>
+
+#include "generate.hpp"
+
+int main(int argc, char** argv) {
+  const std::string_view mode = argc == 3 ? argv[1] : "";
+  if (mode != "write" && mode != "check") {
+    fmt::print(stderr, "usage: vtakit-generate write|check SOURCE_FOLDER\n");
+    return 2;
+  }
+  const std::array files{
+      std::pair{"hw/rtl/vta_isa_pkg.sv", vtakit::generate::sv_package()},
+      std::pair{"docs/encoding.md", vtakit::generate::encoding_page()},
+  };
+  int status = 0;
+  for (const auto& [name, text] : files) {
+    const std::string path = fmt::format("{}/{}", argv[2], name);
+    std::ostringstream current;
+    current << std::ifstream(path).rdbuf();
+    if (current.str() == text) continue;
+    if (mode == "check") {
+      fmt::print(stderr, "{} is stale: run `make generate`\n", name);
+      status = 1;
+    } else if (!(std::ofstream(path) << text << std::flush)) {
+      fmt::print(stderr, "cannot write {}\n", path);
+      status = 2;
+    }
+  }
+  return status;
+}
