@@ -1,0 +1,37 @@
+# vtakit_parse_variant(SPEC OUT) turns "CORE[:BUS_BITS[:vta_config.json]]" into a list of vta_core's
+# parameters, NAME=VALUE each: the six of the configuration, then FAST and BUS_BITS.
+function(vtakit_parse_variant spec out)
+  if(NOT spec MATCHES "^(base|fast)(:(64|128)(:(.+))?)?$")
+    message(FATAL_ERROR "'${spec}' is not of the form base|fast[:64|128[:vta_config.json]]")
+  endif()
+  string(COMPARE EQUAL "${CMAKE_MATCH_1}" fast fast)
+  set(bus_bits 64)
+  if(CMAKE_MATCH_3)
+    set(bus_bits ${CMAKE_MATCH_3})
+  endif()
+
+  set(json "{}")
+  if(CMAKE_MATCH_5)
+    file(REAL_PATH "${CMAKE_MATCH_5}" file BASE_DIRECTORY ${PROJECT_SOURCE_DIR} EXPAND_TILDE)
+    file(READ "${file}" json)
+    string(JSON unused TYPE "${json}")  # Stops on text that is not JSON.
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  endif()
+
+  set(keys LOG_BATCH LOG_BLOCK LOG_UOP_BUFF_SIZE LOG_INP_BUFF_SIZE LOG_WGT_BUFF_SIZE LOG_ACC_BUFF_SIZE)
+  set(defaults 0 4 15 15 18 17)
+  set(parameters "")
+  foreach(key default IN ZIP_LISTS keys defaults)
+    string(JSON ${key} ERROR_VARIABLE absent GET "${json}" ${key})
+    if(absent)
+      set(${key} ${default})
+    endif()
+    list(APPEND parameters ${key}=${${key}})
+  endforeach()
+
+  math(EXPR log_bank_rows "${LOG_ACC_BUFF_SIZE} - ${LOG_BATCH} - ${LOG_BLOCK} - 2 - ${fast}")
+  if(LOG_BLOCK LESS 1 OR log_bank_rows LESS 1)
+    message(FATAL_ERROR "${spec}: the RTL needs LOG_BLOCK of 1 or more, and two accumulators in each bank")
+  endif()
+  set(${out} ${parameters} FAST=${fast} BUS_BITS=${bus_bits} PARENT_SCOPE)
+endfunction()

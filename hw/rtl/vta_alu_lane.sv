@@ -1,0 +1,44 @@
+// The last stage of one 32-bit lane: combines an accumulator with the instruction's other operand.
+module vta_alu_lane (
+    input logic clk_i,
+
+    input logic       enable_i,
+    input logic [2:0] op_i,
+
+    input logic [31:0] accumulator_i,
+    input logic [31:0] source_i,       // a second accumulator, or the immediate
+    input logic [31:0] sum_i,          // from the GEMM unit
+    input logic [31:0] product_i,      // from the multiplier
+
+    output logic [31:0] result_o
+);
+
+  // One right shifter serves both ways: left by n is {value, 0} right by 32 - n, and 32 - n is the
+  // low five bits of the negative amount.
+  function automatic logic [31:0] shift(input logic [31:0] value, input logic [31:0] amount);
+    logic left, near;
+    logic [62:0] window;
+    left = amount[31];
+    near = amount[30:5] == {26{left}};
+    window = left ? {value[30:0], 32'b0} : {{31{value[31]}}, value};
+    shift = 32'(window >> (near ? amount[4:0] : {5{!left}}));
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i) begin
+      case (op_i)
+        vta_pkg::LaneAccumulate, vta_pkg::LaneAdd: begin
+          result_o <= accumulator_i + (op_i == vta_pkg::LaneAdd ? source_i : sum_i);
+        end
+        vta_pkg::LaneMin, vta_pkg::LaneMax: begin
+          result_o <= ($signed(accumulator_i) < $signed(source_i)) == (op_i == vta_pkg::LaneMin) ?
+              accumulator_i : source_i;
+        end
+        vta_pkg::LaneShift: result_o <= shift(accumulator_i, source_i);
+        vta_pkg::LaneProduct: result_o <= product_i;
+        default: result_o <= '0;
+      endcase
+    end
+  end
+
+endmodule

@@ -1,0 +1,155 @@
+`include "vta_fields.svh"
+
+// The load module, with the input and weight buffers that it fills and compute reads.
+//
+// Each accumulator bank reads its own copy of the input buffer, so that inputs never conflict.
+// Weights arrive over Ports ports, each of which brings one slice of every element to a memory of
+// its own. Inputs use the first port.
+module vta_load #(
+    parameter int Batch = 1,
+    parameter int Block = 16,
+    parameter int LogInpDepth = 11,
+    parameter int LogWgtDepth = 10,
+    parameter int Banks = 1,
+    parameter int Ports = 1,
+    parameter int BusBytes = 8,
+    localparam int InpBytes = Batch * Block,
+    localparam int WgtBytes = Block * Block
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    input  logic                       start_i,
+    input  logic               [127:0] instruction_i,
+    input  logic               [ 31:0] inp_base_i,
+    input  logic               [ 31:0] wgt_base_i,
+    input  logic                       stop_i,
+    output vta_pkg::progress_t         progress_o,
+    output logic                       inp_loaded_o,   // an element has come from DRAM
+    output logic                       wgt_loaded_o,
+
+    output logic [Ports*vta_pkg::BurstBits-1:0] bursts_o,
+    input  logic [                   Ports-1:0] accept_i,
+    input  logic [ Ports*vta_pkg::BeatBits-1:0] beats_i,
+    input  logic [        Ports*8*BusBytes-1:0] data_i,
+
+    input  logic                         read_i,
+    input  logic [Banks*LogInpDepth-1:0] inp_indices_i,
+    input  logic [      LogWgtDepth-1:0] wgt_index_i,
+    output logic [ Banks*8*InpBytes-1:0] inputs_o,
+    output logic [       8*WgtBytes-1:0] weights_o
+);
+
+  localparam int SliceBits = 8 * WgtBytes / Ports;
+
+  vta_pkg::transfer_t transfer;
+  logic is_wgt;
+
+  vta_transfer_fields i_fields (
+      .instruction_i,
+      .transfer_o(transfer)
+  );
+
+  assign is_wgt = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemWgt;
+
+  vta_pkg::progress_t inp_progress;
+  vta_pkg::burst_t inp_burst;
+  logic inp_write;
+  logic [LogInpDepth-1:0] inp_index;
+  logic [8*InpBytes-1:0] inp_element;
+
+  vta_loader #(
+      .ElementBytes(InpBytes),
+      .LogDepth(LogInpDepth),
+      .BusBytes(BusBytes)
+  ) i_inp_loader (
+      .clk_i,
+      .rst_ni,
+      .start_i(start_i && !is_wgt),
+      .transfer_i(transfer),
+      .base_i(inp_base_i),
+      .stop_i,
+      .progress_o(inp_progress),
+      .burst_o(inp_burst),
+      .accept_i(accept_i[0]),
+      .beat_i(beats_i[0+:vta_pkg::BeatBits]),
+      .data_i(data_i[0+:8*BusBytes]),
+      .write_o(inp_write),
+      .index_o(inp_index),
+      .element_o(inp_element),
+      .loaded_o(inp_loaded_o)
+  );
+
+  for (genvar bank = 0; bank < Banks; bank++) begin : gen_inp
+    vta_ram #(
+        .Width(8 * InpBytes),
+        .LogDepth(LogInpDepth)
+    ) i_inp_buffer (
+        .clk_i,
+        .write_i(inp_write),
+        .write_index_i(inp_index),
+        .write_data_i(inp_element),
+        .read_i,
+        .read_index_i(inp_indices_i[LogInpDepth*bank+:LogInpDepth]),
+        .read_data_o(inputs_o[8*InpBytes*bank+:8*InpBytes])
+    );
+  end
+
+  logic [Ports-1:0] wgt_loaded;
+
+  for (genvar port = 0; port < Ports; port++) begin : gen_wgt
+    vta_pkg::progress_t progress;
+    vta_pkg::burst_t burst;
+    logic write;
+    logic [LogWgtDepth-1:0] index;
+    logic [SliceBits-1:0] slice;
+
+    vta_loader #(
+        .ElementBytes(WgtBytes),
+        .LogDepth(LogWgtDepth),
+        .BusBytes(BusBytes),
+        .Parts(Ports),
+        .Part(port)
+    ) i_wgt_loader (
+        .clk_i,
+        .rst_ni,
+        .start_i(start_i && is_wgt),
+        .transfer_i(transfer),
+        .base_i(wgt_base_i),
+        .stop_i,
+        .progress_o(progress),
+        .burst_o(burst),
+        .accept_i(accept_i[port]),
+        .beat_i(beats_i[vta_pkg::BeatBits*port+:vta_pkg::BeatBits]),
+        .data_i(data_i[8*BusBytes*port+:8*BusBytes]),
+        .write_o(write),
+        .index_o(index),
+        .element_o(slice),
+        .loaded_o(wgt_loaded[port])
+    );
+
+    vta_ram #(
+        .Width(SliceBits),
+        .LogDepth(LogWgtDepth)
+    ) i_wgt_buffer (
+        .clk_i,
+        .write_i(write),
+        .write_index_i(index),
+        .write_data_i(slice),
+        .read_i,
+        .read_index_i(wgt_index_i),
+        .read_data_o(weights_o[SliceBits*port+:SliceBits])
+    );
+
+    assign bursts_o[vta_pkg::BurstBits*port+:vta_pkg::BurstBits] =
+        port == 0 ? burst | inp_burst : burst;
+  end
+
+  assign progress_o = inp_progress | gen_wgt[0].progress | gen_wgt[Ports-1].progress;
+
+  // Every port brings its slice of every element, so one of them does the counting.
+  logic unused_loaded;
+  assign wgt_loaded_o  = wgt_loaded[0];
+  assign unused_loaded = ^wgt_loaded;
+
+endmodule

@@ -1,0 +1,127 @@
+// Types and constants that the core's modules share. The encodings are in vta_isa_pkg.
+package vta_pkg;
+
+  // Zynq-7000 ports are AXI3, which allows no longer burst.
+  localparam int MaxBurstBeats = 16;
+  // Enough to stream at the reference latency, yet a shared port is never booked far ahead.
+  localparam int MaxReadBursts = 8;
+  localparam int MaxWriteBursts = 16;
+
+  localparam logic [1:0] AxiOkay = 2'b00;
+
+  // An instruction's place in its launch. No more than 2^28 of them fit in 4 GiB.
+  localparam int IndexBits = 28;
+
+  // The multipliers that all lanes share for MUL, three DSP slices each.
+  localparam int MulLanes = 4;
+
+  // The fields of a LOAD or STORE that say what moves where.
+  typedef struct packed {
+    logic [15:0] sram_base;
+    logic [31:0] dram_base;
+    logic [15:0] y_size;
+    logic [15:0] x_size;
+    logic [15:0] x_stride;
+    logic [3:0]  y_pad_0;
+    logic [3:0]  y_pad_1;
+    logic [3:0]  x_pad_0;
+    logic [3:0]  x_pad_1;
+  } transfer_t;
+
+  // The loops of a GEMM or ALU instruction, widened to fit any configuration.
+  typedef struct packed {
+    logic [15:0] uop_bgn;
+    logic [16:0] uop_end;
+    logic [13:0] iter_out;
+    logic [13:0] iter_in;
+    logic [15:0] dst_factor_out;
+    logic [15:0] dst_factor_in;
+    logic [15:0] src_factor_out;
+    logic [15:0] src_factor_in;
+    logic [15:0] wgt_factor_out;
+    logic [15:0] wgt_factor_in;
+  } loops_t;
+
+  // The buffer indices of one micro-op or, when paired, of two. All lie inside their buffers
+  // unless out_of_range is set.
+  typedef struct packed {
+    logic        valid;
+    logic        paired;
+    logic        ends_inner_loop;
+    logic        out_of_range;
+    logic [15:0] first_dst;
+    logic [15:0] first_src;
+    logic [15:0] second_dst;
+    logic [15:0] second_src;
+    logic [15:0] wgt;
+  } step_t;
+
+  // An AXI address phase. All zeros while not valid, so that clients that take turns merge by OR.
+  typedef struct packed {
+    logic        valid;
+    logic [31:0] address;
+    logic [3:0]  length;   // beats - 1
+    logic [2:0]  size;     // log2 of the bytes in a beat
+  } burst_t;
+  localparam int BurstBits = 40;
+
+  // What comes with a beat of read data.
+  typedef struct packed {
+    logic valid;
+    logic last;
+    logic error;
+  } beat_t;
+  localparam int BeatBits = 3;
+
+  // What a unit tells the module that started it. Units merge by OR. Faults stay until reset.
+  typedef struct packed {
+    logic busy;
+    logic memory_wait;
+    logic sram_fault;
+    logic dram_fault;
+  } progress_t;
+
+  // What fetch, load, compute and store each tell the status register.
+  typedef struct packed {
+    logic        running;  // it will change state without help
+    logic        active;   // it may have traffic on the bus, so a reset must wait
+    logic        pending;  // it holds an instruction that has not retired
+    logic [3:0]  fault;
+    logic [27:0] index;
+  } report_t;
+
+  // The token queues as one module sees them: a bit for each of its neighbours.
+  typedef struct packed {
+    logic prev;
+    logic next;
+  } sides_t;
+
+  // How a module spent a cycle, for the counters.
+  typedef struct packed {
+    logic busy;
+    logic token_wait;
+    logic memory_wait;
+  } activity_t;
+
+  // What a lane of the accumulator pipeline writes back.
+  typedef enum logic [2:0] {
+    LaneZero,
+    LaneAccumulate,
+    LaneAdd,
+    LaneMin,
+    LaneMax,
+    LaneShift,
+    LaneProduct
+  } lane_op_e;
+
+  // What is decided about a GEMM or ALU instruction as it starts, from its fields alone.
+  typedef struct packed {
+    logic [2:0] lane_op;
+    logic       uses_gemm;     // reads INP and WGT
+    logic       uses_source;   // reads a second accumulator
+    logic       holds_source;  // that source stays the same along the inner loop
+    logic       pairs_inner;   // two iterations of this loop issue together
+    logic       pairs_outer;
+  } plan_t;
+
+endpackage
