@@ -15,8 +15,8 @@ target_compile_options(vtakit_verilated PRIVATE -w)
 target_include_directories(vtakit_verilated PRIVATE src)
 target_link_libraries(vtakit_verilated PRIVATE vtakit::isa)
 
-set(verilator_flags -O3 --x-assign fast --x-initial fast --timescale 1ns/1ps --no-trace-params
-    --trace-structs --trace-max-width 512 --output-split 0)
+set(verilator_flags -O3 -fno-reloop --x-assign fast --x-initial fast --timescale 1ns/1ps
+    --no-trace-params --trace-structs --trace-max-width 512 --output-split 0)
 if(VTAKIT_RTL_COVERAGE)
   list(APPEND verilator_flags --assert --coverage-line)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/coverage)
@@ -38,7 +38,8 @@ foreach(spec base fast ${VTAKIT_RTL_VARIANTS})
   set(directory ${CMAKE_CURRENT_BINARY_DIR}/${top})
   verilate(vtakit_verilated PREFIX ${top} TOP_MODULE vta_core TRACE_FST DIRECTORY ${directory}
            SOURCES src/simulation.vlt ${rtl_sources} INCLUDE_DIRS rtl
-           VERILATOR_ARGS ${verilator_flags} ${parameters} OPT_SLOW -O0)
+           VERILATOR_ARGS ${verilator_flags} ${parameters}
+           OPT_FAST "-include sign_extension.hpp" OPT_SLOW -O0)
 
   # Verilator's headers are not declared as outputs; this source changes whenever they do.
   set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/variants.cpp APPEND

@@ -13,13 +13,13 @@ vta_dispatch.sv
 vta_dot_pair.sv
 vta_fetch.sv
 vta_fifo.sv
+vta_frame.sv
 vta_gemm.sv
 vta_hls_control.sv
 vta_index.sv
 vta_issue.sv
 vta_lite_port.sv
 vta_load.sv
-vta_loader.sv
 vta_loops.sv
 vta_merge_reports.sv
 vta_multiplier.sv

@@ -52,17 +52,13 @@ module vta_bursts #(
   logic [15:0] rows_left_q;
   logic [CountBits-1:0] outstanding_q;
 
-  logic [PositionBits-1:0] first_row, next_row;
-  logic [LeftBits-1:0] row_beats;
-  logic [4:0] room;
-  logic in_range, ends_row, taken;
+  logic in_range, taken;
 
-  assign first_row = (PositionBits'(first_i) + (PositionBits'(base_i) >> LogElementBytes))
-      << LogPartBeats;
-  assign next_row = row_q + (PositionBits'(stride_i) << LogPartBeats);
-  assign row_beats = LeftBits'(columns_i) << LogPartBeats;
-  assign room = 5'(BurstBeats) - (position_q[4:0] & 5'(BurstBeats - 1));
-  assign ends_row = beats_left_q <= LeftBits'(room);
+  // The beats from a position to the next boundary.
+  function automatic logic [4:0] room(input logic [4:0] position);
+    room = 5'(BurstBeats) - (position & 5'(BurstBeats - 1));
+  endfunction
+
   assign in_range = position_q >> (32 - LogElementBytes + LogPartBeats) == '0;
 
   always_comb begin
@@ -71,7 +67,8 @@ module vta_bursts #(
       burst_o.valid = 1'b1;
       burst_o.address = 32'(position_q >> LogPartBeats) << LogElementBytes | 32'(Part * PartBytes)
           | (position_q[31:0] & 32'(PartBeats - 1)) << LogBeatBytes;
-      burst_o.length = (ends_row ? beats_left_q[3:0] : room[3:0]) - 1'b1;
+      burst_o.length = beats_left_q <= LeftBits'(room(position_q[4:0])) ?
+          4'(beats_left_q - 1'b1) : 4'(room(position_q[4:0]) - 1'b1);
       burst_o.size = 3'(LogBeatBytes);
     end
   end
@@ -80,36 +77,34 @@ module vta_bursts #(
   assign outstanding_o = outstanding_q != '0;
   assign busy_o = active_q || outstanding_o;
 
-  always_ff @(posedge clk_i) begin
-    if (start_i) begin
-      position_q <= first_row;
-      row_q <= first_row;
-      beats_left_q <= row_beats;
-      rows_left_q <= rows_i;
-    end else if (taken && ends_row) begin
-      position_q <= next_row;
-      row_q <= next_row;
-      beats_left_q <= row_beats;
-      rows_left_q <= rows_left_q - 1'b1;
-    end else if (taken) begin
-      position_q   <= position_q + PositionBits'(room);
-      beats_left_q <= beats_left_q - LeftBits'(room);
-    end
-  end
+  task automatic begin_row(input logic [PositionBits-1:0] position, input logic [15:0] rows);
+    active_q <= rows != '0 && columns_i != '0;
+    position_q <= position;
+    row_q <= position;
+    beats_left_q <= LeftBits'(columns_i) << LogPartBeats;
+    rows_left_q <= rows;
+  endtask
 
   always_ff @(posedge clk_i) begin
+    if (start_i) begin
+      begin_row((PositionBits'(first_i) + (PositionBits'(base_i) >> LogElementBytes)) << LogPartBeats,
+                rows_i);
+    end else if (active_q) begin
+      if (taken && beats_left_q <= LeftBits'(room(position_q[4:0]))) begin
+        begin_row(row_q + (PositionBits'(stride_i) << LogPartBeats), rows_left_q - 1'b1);
+      end else if (taken) begin
+        position_q   <= position_q + PositionBits'(room(position_q[4:0]));
+        beats_left_q <= beats_left_q - LeftBits'(room(position_q[4:0]));
+      end
+      if (stop_i || !in_range) active_q <= 1'b0;
+      if (!in_range) overflow_o <= 1'b1;
+    end
+    if (taken != complete_i) outstanding_q <= taken ? outstanding_q + 1'b1 : outstanding_q - 1'b1;
+
     if (!rst_ni) begin
       active_q <= 1'b0;
       overflow_o <= 1'b0;
       outstanding_q <= '0;
-    end else begin
-      if (start_i) begin
-        active_q <= rows_i != '0 && columns_i != '0;
-      end else if (active_q) begin
-        if (stop_i || !in_range || (taken && ends_row && rows_left_q == 16'd1)) active_q <= 1'b0;
-        if (!in_range) overflow_o <= 1'b1;
-      end
-      if (taken != complete_i) outstanding_q <= taken ? outstanding_q + 1'b1 : outstanding_q - 1'b1;
     end
   end
 

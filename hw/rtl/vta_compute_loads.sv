@@ -35,98 +35,118 @@ module vta_compute_loads #(
 );
 
   vta_pkg::transfer_t transfer;
-  logic [2:0] memory;
+  vta_pkg::reader_t uop_state, wide_state, narrow_state;
+  vta_pkg::burst_t uop_burst, wide_burst, narrow_burst;
+  logic is_uop, is_wide, is_narrow, read_start, read_stop, write, loaded, unused_index;
+  logic [15:0] index;
+  logic [32*Lanes-1:0] wide;
+  logic [8*Lanes-1:0] narrow;
 
   vta_transfer_fields i_fields (
       .instruction_i,
       .transfer_o(transfer)
   );
 
-  assign memory = `VTA_FIXED_FIELD(instruction_i, Memory);
+  assign is_uop = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemUop;
+  assign is_wide = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc;
+  assign is_narrow = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc8;
 
-  vta_pkg::progress_t uop_progress, wide_progress, narrow_progress;
-  vta_pkg::burst_t uop_burst, wide_burst, narrow_burst;
-  logic wide_write, narrow_write, wide_loaded, narrow_loaded;
-  logic [LogAccDepth-1:0] wide_index, narrow_index;
-  logic [32*Lanes-1:0] wide;
-  logic [8*Lanes-1:0] narrow;
-
-  vta_loader #(
-      .ElementBytes(4),
-      .LogDepth(LogUopDepth),
-      .BusBytes(BusBytes)
-  ) i_uop_loader (
+  vta_frame i_frame (
       .clk_i,
       .rst_ni,
-      .start_i(start_i && memory == vta_isa_pkg::MemUop),
+      .start_i,
       .transfer_i(transfer),
-      .base_i(uop_base_i),
+      .log_depth_i(is_uop ? 5'(LogUopDepth) : 5'(LogAccDepth)),
       .stop_i,
-      .progress_o(uop_progress),
+      .progress_o,
+      .read_start_o(read_start),
+      .read_stop_o(read_stop),
+      .reader_i(uop_state | wide_state | narrow_state),
+      .write_o(write),
+      .index_o(index),
+      .loaded_o(loaded)
+  );
+
+  vta_reader #(
+      .ElementBytes(4),
+      .BusBytes(BusBytes)
+  ) i_uop_reader (
+      .clk_i,
+      .rst_ni,
+      .start_i(read_start && is_uop),
+      .base_i(uop_base_i),
+      .first_i(transfer.dram_base),
+      .rows_i(transfer.y_size),
+      .columns_i(transfer.x_size),
+      .stride_i(transfer.x_stride),
+      .stop_i(read_stop),
       .burst_o(uop_burst),
       .accept_i,
       .beat_i,
       .data_i,
-      .write_o(uop_write_o),
-      .index_o(uop_index_o),
+      .clear_i(start_i),
       .element_o(uop_o),
-      .loaded_o(uop_loaded_o)
+      .state_o(uop_state)
   );
 
-  vta_loader #(
+  vta_reader #(
       .ElementBytes(4 * Lanes),
-      .LogDepth(LogAccDepth),
       .BusBytes(BusBytes)
-  ) i_wide_loader (
+  ) i_wide_reader (
       .clk_i,
       .rst_ni,
-      .start_i(start_i && memory == vta_isa_pkg::MemAcc),
-      .transfer_i(transfer),
+      .start_i(read_start && is_wide),
       .base_i(acc_base_i),
-      .stop_i,
-      .progress_o(wide_progress),
+      .first_i(transfer.dram_base),
+      .rows_i(transfer.y_size),
+      .columns_i(transfer.x_size),
+      .stride_i(transfer.x_stride),
+      .stop_i(read_stop),
       .burst_o(wide_burst),
       .accept_i,
       .beat_i,
       .data_i,
-      .write_o(wide_write),
-      .index_o(wide_index),
+      .clear_i(start_i),
       .element_o(wide),
-      .loaded_o(wide_loaded)
+      .state_o(wide_state)
   );
 
-  vta_loader #(
+  vta_reader #(
       .ElementBytes(Lanes),
-      .LogDepth(LogAccDepth),
       .BusBytes(BusBytes)
-  ) i_narrow_loader (
+  ) i_narrow_reader (
       .clk_i,
       .rst_ni,
-      .start_i(start_i && memory == vta_isa_pkg::MemAcc8),
-      .transfer_i(transfer),
+      .start_i(read_start && is_narrow),
       .base_i(acc_base_i),
-      .stop_i,
-      .progress_o(narrow_progress),
+      .first_i(transfer.dram_base),
+      .rows_i(transfer.y_size),
+      .columns_i(transfer.x_size),
+      .stride_i(transfer.x_stride),
+      .stop_i(read_stop),
       .burst_o(narrow_burst),
       .accept_i,
       .beat_i,
       .data_i,
-      .write_o(narrow_write),
-      .index_o(narrow_index),
+      .clear_i(start_i),
       .element_o(narrow),
-      .loaded_o(narrow_loaded)
+      .state_o(narrow_state)
   );
 
-  assign progress_o = uop_progress | wide_progress | narrow_progress;
   assign burst_o = uop_burst | wide_burst | narrow_burst;
 
-  assign acc_loaded_o = wide_loaded || narrow_loaded;
-  assign acc_write_o = wide_write || narrow_write;
-  assign acc_index_o = narrow_write ? narrow_index : wide_index;
+  assign uop_loaded_o = loaded && is_uop;
+  assign uop_write_o = write && is_uop;
+  assign uop_index_o = index[LogUopDepth-1:0];
+
+  assign acc_loaded_o = loaded && !is_uop;
+  assign acc_write_o = write && !is_uop;
+  assign acc_index_o = index[LogAccDepth-1:0];
+  assign unused_index = ^index;
 
   always_comb begin
     acc_o = wide;
-    if (narrow_write) begin
+    if (write && is_narrow) begin
       for (int lane = 0; lane < Lanes; lane++) begin
         acc_o[32*lane+:32] = {{24{narrow[8*lane+7]}}, narrow[8*lane+:8]};
       end

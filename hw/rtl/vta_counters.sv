@@ -1,5 +1,4 @@
-// The performance counters, cumulative since reset. They lag by a cycle, which keeps their long
-// carry chains off the paths of the events, and is over before a host can read them.
+// The performance counters, cumulative since reset. They move only while the core is running.
 module vta_counters #(
     parameter int Lanes = 16,
     parameter int Block = 16
@@ -34,9 +33,8 @@ module vta_counters #(
     endcase
   endfunction
 
-  (* mem2reg *) logic [1:0] events[vta_isa_pkg::NumCounters];
+  (* mem2reg *) logic [1:0] events[vta_isa_pkg::NumCounters];  // 0, 1 or 2 in this cycle
   (* mem2reg *) logic [63:0] values[vta_isa_pkg::NumCounters];
-  logic running_q;
 
   assign events[vta_isa_pkg::CounterCycles] = 2'd1;
   assign events[vta_isa_pkg::CounterInpLoadNbytes] = 2'(inp_loaded_i);
@@ -56,18 +54,15 @@ module vta_counters #(
   assign events[vta_isa_pkg::CounterStoreTokenWait] = 2'(store_i.token_wait);
   assign events[vta_isa_pkg::CounterStoreMemoryWait] = 2'(store_i.memory_wait);
 
-  always_ff @(posedge clk_i) running_q <= rst_ni && running_i;
-
   for (genvar counter = 0; counter < vta_isa_pkg::NumCounters; counter++) begin : gen_counter
-    localparam int LogUnit = $clog2(unit(counter));
+    localparam logic [63:0] Unit = 64'(unit(counter));
 
-    logic [ 1:0] events_q;
     logic [63:0] count_q;
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni) count_q <= '0;
-      else if (running_q) count_q <= count_q + (64'(events_q) << LogUnit);
-      events_q <= events[counter];
+      else if (running_i && events[counter] != '0)
+        count_q <= count_q + (Unit << events[counter][1]);
     end
 
     assign values[counter] = count_q;

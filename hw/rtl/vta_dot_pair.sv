@@ -20,29 +20,10 @@ module vta_dot_pair #(
 
   localparam int GroupTerms = Terms < 4 ? Terms : 4;
   localparam int Groups = Terms / GroupTerms;
-  localparam int GroupBits = 16 + $clog2(GroupTerms);
   localparam int SumBits = 16 + $clog2(Terms);
 
   logic [32*Terms-1:0] products_q;
-  logic [GroupBits*Groups-1:0] low_groups_q, high_groups_q;
-
-  function automatic logic [GroupBits-1:0] group_sum(input logic [32*GroupTerms-1:0] products,
-                                                     input int lsb);
-    group_sum = '0;
-    for (int term = 0; term < GroupTerms; term++) begin
-      group_sum = group_sum + GroupBits'(products[32*term+lsb+:16]);
-    end
-  endfunction
-
-  function automatic logic [31:0] total(input logic [GroupBits*Groups-1:0] groups);
-    logic [SumBits-1:0] sum;
-    sum = '0;
-    for (int group = 0; group < Groups; group++) begin
-      sum = sum + SumBits'(groups[GroupBits*group+:GroupBits]);
-    end
-    // The offsets add up to the weight of the top bit.
-    total = {{(33 - SumBits) {!sum[SumBits-1]}}, sum[SumBits-2:0]};
-  endfunction
+  logic [64*Groups-1:0] groups_q;  // whole words simulate fastest, and synthesis trims them
 
   for (genvar term = 0; term < Terms; term++) begin : gen_term
     logic signed [7:0] shared, low, high;
@@ -52,12 +33,12 @@ module vta_dot_pair #(
     assign high = high_i[8*term+:8];
 
     if (UseDsp) begin : gen_dsp
-      logic signed [24:0] both;
+      logic signed [31:0] both;  // needs 25 bits, the width of the DSP slice's pre-adder
 
-      assign both = 25'($signed({high, 16'b0})) + 25'(low);
+      assign both = (32'(high) <<< 16) + 32'(low);
 
       always_ff @(posedge clk_i) begin
-        if (enable_i[0]) products_q[32*term+:32] <= 32'(both) * 32'(shared) + 32'sh8000_8000;
+        if (enable_i[0]) products_q[32*term+:32] <= both * 32'(shared) + 32'sh8000_8000;
       end
     end else begin : gen_lut
       (* use_dsp = "no" *) logic signed [15:0] low_product, high_product;
@@ -71,17 +52,31 @@ module vta_dot_pair #(
     end
   end
 
+  // Half 0 is the low one.
+  function automatic logic [31:0] group_sum(input int group, input int half);
+    group_sum = '0;
+    for (int term = 0; term < GroupTerms; term++) begin
+      group_sum = group_sum + 32'(products_q[32*(GroupTerms*group+term)+16*half+:16]);
+    end
+  endfunction
+
+  function automatic logic [31:0] total(input int half);
+    logic [31:0] sum;
+    sum = '0;
+    for (int group = 0; group < Groups; group++) sum = sum + groups_q[64*group+32*half+:32];
+    // The offsets add up to the weight of the sum's top bit, so inverting that takes them out.
+    total = 32'($signed({!sum[SumBits-1], sum[SumBits-2:0]}));
+  endfunction
+
   always_ff @(posedge clk_i) begin
     if (enable_i[2]) begin
-      low_o  <= total(low_groups_q);
-      high_o <= total(high_groups_q);
+      low_o  <= total(0);
+      high_o <= total(1);
     end
     if (enable_i[1]) begin
       for (int group = 0; group < Groups; group++) begin
-        low_groups_q[GroupBits*group+:GroupBits] <=
-            group_sum(products_q[32*GroupTerms*group+:32*GroupTerms], 0);
-        high_groups_q[GroupBits*group+:GroupBits] <=
-            group_sum(products_q[32*GroupTerms*group+:32*GroupTerms], 16);
+        groups_q[64*group+:32] <= group_sum(group, 0);
+        groups_q[64*group+32+:32] <= group_sum(group, 1);
       end
     end
   end

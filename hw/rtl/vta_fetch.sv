@@ -33,14 +33,14 @@ module vta_fetch #(
   logic [127:0] fetched;
   logic [3:0] fault_q;
   logic launched_q, launch, halted;
-  logic fetched_valid, fetched_error, reader_busy, outstanding, overflow;
+  vta_pkg::reader_t reader;
   logic empty, unused_full, head_valid, head_error, has_room, dispatch, drained;
 
   assign halted = stop_i || fault_q != '0;
   assign launch = enable_i && !launched_q && !halted;
 
   // The buffer holds the longest burst, and the next is asked for once it is empty.
-  assign has_room = empty && !outstanding && !fetched_valid;
+  assign has_room = empty && !reader.outstanding && !reader.valid;
   assign burst_o = has_room ? burst : '0;
 
   vta_reader #(
@@ -62,12 +62,8 @@ module vta_fetch #(
       .beat_i,
       .data_i,
       .clear_i(1'b0),
-      .valid_o(fetched_valid),
       .element_o(fetched),
-      .error_o(fetched_error),
-      .busy_o(reader_busy),
-      .outstanding_o(outstanding),
-      .overflow_o(overflow)
+      .state_o(reader)
   );
 
   vta_fifo #(
@@ -76,8 +72,8 @@ module vta_fetch #(
   ) i_buffer (
       .clk_i,
       .rst_ni,
-      .push_i (fetched_valid),
-      .data_i ({fetched_error, fetched}),
+      .push_i (reader.valid),
+      .data_i ({reader.error, fetched}),
       .full_o (unused_full),
       .empty_o(empty),
       .valid_o(head_valid),
@@ -103,8 +99,8 @@ module vta_fetch #(
   assign dispatch = head_valid && !head_error && legal && !blocked && !halted;
   assign push_o = dispatch ? destination : '0;
 
-  assign drained = launched_q && !reader_busy && !fetched_valid && empty && !halted;
-  assign finished_o = drained && !overflow;
+  assign drained = launched_q && !reader.busy && !reader.valid && empty && !halted;
+  assign finished_o = drained && !reader.overflow;
 
   always_ff @(posedge clk_i) begin
     if (launch) index_o <= '0;
@@ -115,15 +111,18 @@ module vta_fetch #(
       fault_q <= '0;
     end else if (!halted) begin
       if (launch || finished_o) launched_q <= launch;
-      if (head_valid ? head_error : drained && overflow) fault_q <= vta_isa_pkg::FaultDramRange;
+      if (head_valid ? head_error : drained && reader.overflow) fault_q <= vta_isa_pkg::FaultDramRange;
       else if (head_valid && !legal) fault_q <= vta_isa_pkg::FaultIllegalInstruction;
     end
   end
 
-  assign report_o.running = launch || outstanding || (launched_q && !halted && !blocked);
-  assign report_o.active = reader_busy;
+  assign report_o.running = launch || reader.outstanding || (launched_q && !halted && !blocked);
+  assign report_o.active = reader.busy;
   assign report_o.pending = launched_q;
   assign report_o.fault = fault_q;
   assign report_o.index = index_o;
+
+  logic unused_wait;
+  assign unused_wait = reader.memory_wait;
 
 endmodule

@@ -22,7 +22,7 @@ module vta_hls_control (
 
   localparam logic [1:0] Control = 2'd0, GlobalEnable = 2'd1, Enable = 2'd2, Status = 2'd3;
 
-  logic done_q, auto_restart_q, global_enable_q, unused_data;
+  logic idle, done_q, auto_restart_q, global_enable_q, unused_data;
   logic [2:0] enable_q, status_q;
 
   always_ff @(posedge clk_i) begin
@@ -39,24 +39,31 @@ module vta_hls_control (
         start_o <= auto_restart_q;
         done_q  <= 1'b1;
       end
-      if (write_i && write_word_i == Control) begin
-        if (write_data_i[0]) start_o <= 1'b1;
-        auto_restart_q <= write_data_i[7];
+      if (write_i) begin
+        case (write_word_i)
+          Control: begin
+            if (write_data_i[0]) start_o <= 1'b1;
+            auto_restart_q <= write_data_i[7];
+          end
+          GlobalEnable: global_enable_q <= write_data_i[0];
+          Enable: enable_q <= write_data_i[2:0];
+          Status: status_q <= status_q ^ write_data_i[2:0];
+        endcase
       end
-      if (write_i && write_word_i == GlobalEnable) global_enable_q <= write_data_i[0];
-      if (write_i && write_word_i == Enable) enable_q <= write_data_i[2:0];
-      // Writing 1 toggles a status bit, and an event in the same cycle wins.
-      status_q <= (write_i && write_word_i == Status ? status_q ^ write_data_i[2:0] : status_q)
-          | (enable_q & {event_i, finished_i, finished_i});
+      if (finished_i && enable_q[0]) status_q[0] <= 1'b1;
+      if (finished_i && enable_q[1]) status_q[1] <= 1'b1;
+      if (event_i && enable_q[2]) status_q[2] <= 1'b1;
     end
   end
 
+  assign idle = !start_o && !working_i;
+
   always_comb begin
     case (read_word_i)
-      Control: read_data_o = {auto_restart_q, 3'b0, finished_i, !start_o && !working_i, done_q, start_o};
+      Control: read_data_o = {auto_restart_q, 3'b0, finished_i, idle, done_q, start_o};
       GlobalEnable: read_data_o = 8'(global_enable_q);
       Enable: read_data_o = 8'(enable_q);
-      default: read_data_o = 8'(status_q);
+      Status: read_data_o = 8'(status_q);
     endcase
   end
 

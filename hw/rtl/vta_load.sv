@@ -52,80 +52,56 @@ module vta_load #(
 
   assign is_wgt = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemWgt;
 
-  vta_pkg::progress_t inp_progress;
+  vta_pkg::reader_t inp_state;
   vta_pkg::burst_t inp_burst;
-  logic inp_write;
-  logic [LogInpDepth-1:0] inp_index;
   logic [8*InpBytes-1:0] inp_element;
+  logic [Ports-1:0] read_start, read_stop, write, loaded;
+  logic [Ports*16-1:0] indices;
 
-  vta_loader #(
-      .ElementBytes(InpBytes),
-      .LogDepth(LogInpDepth),
-      .BusBytes(BusBytes)
-  ) i_inp_loader (
-      .clk_i,
-      .rst_ni,
-      .start_i(start_i && !is_wgt),
-      .transfer_i(transfer),
-      .base_i(inp_base_i),
-      .stop_i,
-      .progress_o(inp_progress),
-      .burst_o(inp_burst),
-      .accept_i(accept_i[0]),
-      .beat_i(beats_i[0+:vta_pkg::BeatBits]),
-      .data_i(data_i[0+:8*BusBytes]),
-      .write_o(inp_write),
-      .index_o(inp_index),
-      .element_o(inp_element),
-      .loaded_o(inp_loaded_o)
-  );
-
-  for (genvar bank = 0; bank < Banks; bank++) begin : gen_inp
-    vta_ram #(
-        .Width(8 * InpBytes),
-        .LogDepth(LogInpDepth)
-    ) i_inp_buffer (
-        .clk_i,
-        .write_i(inp_write),
-        .write_index_i(inp_index),
-        .write_data_i(inp_element),
-        .read_i,
-        .read_index_i(inp_indices_i[LogInpDepth*bank+:LogInpDepth]),
-        .read_data_o(inputs_o[8*InpBytes*bank+:8*InpBytes])
-    );
-  end
-
-  logic [Ports-1:0] wgt_loaded;
-
-  for (genvar port = 0; port < Ports; port++) begin : gen_wgt
+  for (genvar port = 0; port < Ports; port++) begin : gen_port
     vta_pkg::progress_t progress;
+    vta_pkg::reader_t state;
     vta_pkg::burst_t burst;
-    logic write;
-    logic [LogWgtDepth-1:0] index;
     logic [SliceBits-1:0] slice;
 
-    vta_loader #(
+    vta_frame i_frame (
+        .clk_i,
+        .rst_ni,
+        .start_i(start_i && (is_wgt || port == 0)),
+        .transfer_i(transfer),
+        .log_depth_i(is_wgt ? 5'(LogWgtDepth) : 5'(LogInpDepth)),
+        .stop_i,
+        .progress_o(progress),
+        .read_start_o(read_start[port]),
+        .read_stop_o(read_stop[port]),
+        .reader_i(port == 0 ? state | inp_state : state),
+        .write_o(write[port]),
+        .index_o(indices[16*port+:16]),
+        .loaded_o(loaded[port])
+    );
+
+    vta_reader #(
         .ElementBytes(WgtBytes),
-        .LogDepth(LogWgtDepth),
         .BusBytes(BusBytes),
         .Parts(Ports),
         .Part(port)
-    ) i_wgt_loader (
+    ) i_wgt_reader (
         .clk_i,
         .rst_ni,
-        .start_i(start_i && is_wgt),
-        .transfer_i(transfer),
+        .start_i(read_start[port] && is_wgt),
         .base_i(wgt_base_i),
-        .stop_i,
-        .progress_o(progress),
+        .first_i(transfer.dram_base),
+        .rows_i(transfer.y_size),
+        .columns_i(transfer.x_size),
+        .stride_i(transfer.x_stride),
+        .stop_i(read_stop[port]),
         .burst_o(burst),
         .accept_i(accept_i[port]),
         .beat_i(beats_i[vta_pkg::BeatBits*port+:vta_pkg::BeatBits]),
         .data_i(data_i[8*BusBytes*port+:8*BusBytes]),
-        .write_o(write),
-        .index_o(index),
+        .clear_i(start_i),
         .element_o(slice),
-        .loaded_o(wgt_loaded[port])
+        .state_o(state)
     );
 
     vta_ram #(
@@ -133,8 +109,8 @@ module vta_load #(
         .LogDepth(LogWgtDepth)
     ) i_wgt_buffer (
         .clk_i,
-        .write_i(write),
-        .write_index_i(index),
+        .write_i(write[port] && is_wgt),
+        .write_index_i(indices[16*port+:LogWgtDepth]),
         .write_data_i(slice),
         .read_i,
         .read_index_i(wgt_index_i),
@@ -145,11 +121,50 @@ module vta_load #(
         port == 0 ? burst | inp_burst : burst;
   end
 
-  assign progress_o = inp_progress | gen_wgt[0].progress | gen_wgt[Ports-1].progress;
+  vta_reader #(
+      .ElementBytes(InpBytes),
+      .BusBytes(BusBytes)
+  ) i_inp_reader (
+      .clk_i,
+      .rst_ni,
+      .start_i(read_start[0] && !is_wgt),
+      .base_i(inp_base_i),
+      .first_i(transfer.dram_base),
+      .rows_i(transfer.y_size),
+      .columns_i(transfer.x_size),
+      .stride_i(transfer.x_stride),
+      .stop_i(read_stop[0]),
+      .burst_o(inp_burst),
+      .accept_i(accept_i[0]),
+      .beat_i(beats_i[0+:vta_pkg::BeatBits]),
+      .data_i(data_i[0+:8*BusBytes]),
+      .clear_i(start_i),
+      .element_o(inp_element),
+      .state_o(inp_state)
+  );
+
+  for (genvar bank = 0; bank < Banks; bank++) begin : gen_inp
+    vta_ram #(
+        .Width(8 * InpBytes),
+        .LogDepth(LogInpDepth)
+    ) i_inp_buffer (
+        .clk_i,
+        .write_i(write[0] && !is_wgt),
+        .write_index_i(indices[0+:LogInpDepth]),
+        .write_data_i(inp_element),
+        .read_i,
+        .read_index_i(inp_indices_i[LogInpDepth*bank+:LogInpDepth]),
+        .read_data_o(inputs_o[8*InpBytes*bank+:8*InpBytes])
+    );
+  end
+
+  assign progress_o = gen_port[0].progress | gen_port[Ports-1].progress;
 
   // Every port brings its slice of every element, so one of them does the counting.
-  logic unused_loaded;
-  assign wgt_loaded_o  = wgt_loaded[0];
-  assign unused_loaded = ^wgt_loaded;
+  assign inp_loaded_o = loaded[0] && !is_wgt;
+  assign wgt_loaded_o = loaded[0] && is_wgt;
+
+  logic unused_bits;
+  assign unused_bits = ^{loaded, indices};
 
 endmodule

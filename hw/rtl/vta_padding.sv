@@ -1,8 +1,6 @@
 // Walks the frame of a padded LOAD in order: a cycle for each element of padding, and one cycle to
 // step over each row of data.
-module vta_padding #(
-    parameter int IndexBits = 18
-) (
+module vta_padding (
     input logic clk_i,
     input logic rst_ni,
 
@@ -10,35 +8,44 @@ module vta_padding #(
     input vta_pkg::transfer_t transfer_i,
     input logic               stop_i,
 
-    output logic                 valid_o,
-    output logic [IndexBits-1:0] index_o,
-    output logic                 data_o,        // a row of data begins here; otherwise it is padding
-    output logic                 first_data_o,  // and it is the first
-    output logic                 last_o
+    output logic        valid_o,
+    output logic [17:0] index_o,
+    output logic        data_o,        // a row of data begins here; otherwise it is padding
+    output logic        first_data_o,  // and it is the first
+    output logic        last_o
 );
 
   logic [16:0] row_q, column_q, bottom_q, last_row_q, last_column_q;
-  logic ends_row;
+  logic data_row_q, ends_row;
 
-  assign data_o = row_q >= 17'(transfer_i.y_pad_0) && row_q < bottom_q
-      && column_q == 17'(transfer_i.x_pad_0);
-  assign first_data_o = data_o && row_q == 17'(transfer_i.y_pad_0);
-  assign ends_row = data_o ? transfer_i.x_pad_1 == '0 : column_q == last_column_q;
-  assign last_o = ends_row && row_q == last_row_q;
+  always_comb begin
+    {data_o, first_data_o, ends_row, last_o} = '0;
+    if (valid_o) begin
+      data_o = data_row_q && column_q == 17'(transfer_i.x_pad_0);
+      first_data_o = data_o && row_q == 17'(transfer_i.y_pad_0);
+      ends_row = data_o ? transfer_i.x_pad_1 == '0 : column_q == last_column_q;
+      last_o = ends_row && row_q == last_row_q;
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      index_o <= IndexBits'(transfer_i.sram_base);
+      index_o <= 18'(transfer_i.sram_base);
       row_q <= '0;
       column_q <= '0;
+      data_row_q <= transfer_i.y_pad_0 == '0 && transfer_i.y_size != '0;
       bottom_q <= 17'(transfer_i.y_size) + 17'(transfer_i.y_pad_0);
-      last_row_q <= 17'(transfer_i.y_size) + 17'(transfer_i.y_pad_0) + 17'(transfer_i.y_pad_1) - 1'b1;
+      last_row_q <=
+          17'(transfer_i.y_size) + 17'(transfer_i.y_pad_0) + 17'(transfer_i.y_pad_1) - 1'b1;
       last_column_q <=
           17'(transfer_i.x_size) + 17'(transfer_i.x_pad_0) + 17'(transfer_i.x_pad_1) - 1'b1;
     end else if (valid_o) begin
-      index_o <= index_o + (data_o ? IndexBits'(transfer_i.x_size) : IndexBits'(1));
-      column_q <= ends_row ? '0 : column_q + (data_o ? 17'(transfer_i.x_size) : 17'd1);
-      if (ends_row) row_q <= row_q + 1'b1;
+      index_o  <= data_o ? index_o + 18'(transfer_i.x_size) : index_o + 1'b1;
+      column_q <= ends_row ? '0 : data_o ? column_q + 17'(transfer_i.x_size) : column_q + 1'b1;
+      if (ends_row) begin
+        row_q <= row_q + 1'b1;
+        data_row_q <= row_q + 1'b1 >= 17'(transfer_i.y_pad_0) && row_q + 1'b1 < bottom_q;
+      end
     end
   end
 

@@ -73,6 +73,16 @@ package vta_pkg;
   } beat_t;
   localparam int BeatBits = 3;
 
+  // The state of a vta_reader. Readers that take turns merge by OR.
+  typedef struct packed {
+    logic busy;         // falls as the last element is presented
+    logic outstanding;  // beats are due
+    logic memory_wait;  // it has asked for data, and none comes in this cycle
+    logic valid;        // an element is presented
+    logic error;        // that element or an earlier one met a bus error
+    logic overflow;     // it stopped at the end of the address space
+  } reader_t;
+
   // What a unit tells the module that started it. Units merge by OR. Faults stay until reset.
   typedef struct packed {
     logic busy;

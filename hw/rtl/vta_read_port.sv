@@ -37,13 +37,14 @@ module vta_read_port #(
     chosen = '0;
     chosen_id = '0;
     for (int client = 0; client < Clients; client++) begin
-      accept_o[client] = free && !chosen.valid;
       if (!chosen.valid) begin
         chosen = bursts_i[vta_pkg::BurstBits*client+:vta_pkg::BurstBits];
         chosen_id = 2'(client);
       end
     end
   end
+
+  assign accept_o = Clients'(free) << chosen_id;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin

@@ -26,24 +26,22 @@ module vta_reader #(
     input  vta_pkg::beat_t                   beat_i,    // ignored unless it has bursts outstanding
     input  logic            [8*BusBytes-1:0] data_i,
 
-    input  logic                            clear_i,    // element_o reads zero until the next beat
-    output logic                            valid_o,
-    output logic [8*ElementBytes/Parts-1:0] element_o,
-    output logic                            error_o,    // this element or an earlier one failed
-
-    output logic busy_o,         // falls as the last element is presented
-    output logic outstanding_o,
-    output logic overflow_o
+    input  logic                                        clear_i,   // zero element_o, for padding
+    output logic             [8*ElementBytes/Parts-1:0] element_o,
+    output vta_pkg::reader_t                            state_o
 );
 
   localparam int PartBytes = ElementBytes / Parts;
   localparam int BeatBytes = PartBytes < BusBytes ? PartBytes : BusBytes;
   localparam int PartBeats = PartBytes / BeatBytes;
+  localparam int BeatCountBits = PartBeats > 1 ? $clog2(PartBeats) : 1;
+  localparam logic [BeatCountBits-1:0] LastBeat = BeatCountBits'(PartBeats - 1);
 
-  logic arrives, completes_element;
+  logic arrives, busy, outstanding, overflow, valid_q, error_q;
+  logic [BeatCountBits-1:0] beat_q;
   logic [8*BeatBytes-1:0] payload;
 
-  assign arrives = beat_i.valid && outstanding_o;
+  assign arrives = beat_i.valid && outstanding;
 
   vta_bursts #(
       .ElementBytes(ElementBytes),
@@ -65,9 +63,9 @@ module vta_reader #(
       .burst_o,
       .accept_i,
       .complete_i(arrives && beat_i.last),
-      .busy_o,
-      .outstanding_o,
-      .overflow_o
+      .busy_o(busy),
+      .outstanding_o(outstanding),
+      .overflow_o(overflow)
   );
 
   if (BeatBytes == BusBytes) begin : gen_full_beats
@@ -100,30 +98,33 @@ module vta_reader #(
     end
   end
 
-  if (PartBeats == 1) begin : gen_one_beat
-    assign completes_element = 1'b1;
-
-    always_ff @(posedge clk_i) begin
-      if (clear_i) element_o <= '0;
-      else if (arrives) element_o <= payload;
-    end
-  end else begin : gen_many_beats
-    logic [$clog2(PartBeats)-1:0] beat_q;
-
-    assign completes_element = &beat_q;
-
-    always_ff @(posedge clk_i) begin
-      if (clear_i) element_o <= '0;
-      else if (arrives) element_o <= {payload, element_o[8*PartBytes-1:8*BeatBytes]};
-      if (start_i) beat_q <= '0;
-      else if (arrives) beat_q <= beat_q + 1'b1;
+  always_ff @(posedge clk_i) begin
+    if (clear_i) begin
+      element_o <= '0;
+    end else if (arrives) begin
+      for (int beat = 0; beat < PartBeats; beat++) begin
+        if (beat_q == BeatCountBits'(beat)) element_o[8*BeatBytes*beat+:8*BeatBytes] <= payload;
+      end
     end
   end
 
   always_ff @(posedge clk_i) begin
-    valid_o <= rst_ni && arrives && completes_element;
-    if (!rst_ni) error_o <= 1'b0;
-    else if (arrives && beat_i.error) error_o <= 1'b1;
+    valid_q <= 1'b0;
+    if (!rst_ni) begin
+      beat_q  <= '0;
+      error_q <= 1'b0;
+    end else if (arrives) begin
+      valid_q <= beat_q == LastBeat;
+      beat_q  <= beat_q == LastBeat ? '0 : beat_q + 1'b1;
+      if (beat_i.error) error_q <= 1'b1;
+    end
   end
+
+  assign state_o.busy = busy;
+  assign state_o.outstanding = outstanding;
+  assign state_o.memory_wait = busy && !beat_i.valid;
+  assign state_o.valid = valid_q;
+  assign state_o.error = error_q;
+  assign state_o.overflow = overflow;
 
 endmodule

@@ -80,7 +80,7 @@ class RtlPlatform final : public SimulatedPlatform {
         std::vector<int32_t> element;
         for (uint32_t slice = 0; slice < ways; ++slice) {
           const auto part =
-              values<int8_t>(fmt::format("i_load.gen_wgt[{}].i_wgt_buffer", slice), index);
+              values<int8_t>(fmt::format("i_load.gen_port[{}].i_wgt_buffer", slice), index);
           element.insert(element.end(), part.begin(), part.end());
         }
         return element;

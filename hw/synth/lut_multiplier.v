@@ -2,7 +2,7 @@
 // summed on carry chains, at under half the LUTs of Yosys's own mapping.
 (* techmap_celltype = "$mul" *)
 module lut_multiplier (A, B, Y);
-  parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 0, B_WIDTH = 0, Y_WIDTH = 0;
+  parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 8, B_WIDTH = 8, Y_WIDTH = 16;
 
   input [A_WIDTH-1:0] A;
   input [B_WIDTH-1:0] B;
