@@ -1,1 +1,12 @@
 add_subdirectory(generate)
+add_subdirectory(cli)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
+  add_subdirectory(fuzz)
+endif()
+
+# Each subcommand is one file, which registers itself.
+file(GLOB commands CONFIGURE_DEPENDS vtakit/*.cpp)
+add_executable(vtakit ${commands})
+target_link_libraries(vtakit PRIVATE vtakit_cli $<TARGET_NAME_IF_EXISTS:vtakit::ops>
+                      $<TARGET_NAME_IF_EXISTS:vtakit::fuzz> Threads::Threads ${CMAKE_DL_LIBS})
+install(TARGETS vtakit)

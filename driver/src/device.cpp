@@ -38,8 +38,7 @@ Device::Device(std::shared_ptr<Platform> platform)
 }
 
 Buffer Device::allocate(size_t bytes) {
-  const uint32_t alignment = std::max(
-      {kPageBytes, config().element_bytes(Memory::Wgt), config().element_bytes(Memory::Acc)});
+  const uint32_t alignment = std::max(kPageBytes, config().largest_element_bytes());
   const size_t slack = alignment - kPageBytes;
   if (bytes > UINT32_MAX - alignment) {
     throw Error(fmt::format("{} bytes do not fit the device's 4 GiB address space", bytes));
@@ -61,15 +60,10 @@ LoadedProgram Device::load(const Program& program) {
   LoadedProgram loaded;
   loaded.uops = upload(program.uops);
   loaded.instructions = upload(program.linked(loaded.uops.address()));
-  uint32_t begin = 0;
-  const auto end_part = [&](uint32_t end) {
-    if (end < begin) throw Error("the program's splits are out of order");
+  for (const auto& [begin, end] : program.parts()) {
     const auto offset = uint32_t(begin * sizeof(RawInstruction));
     loaded.parts.push_back({loaded.instructions.address() + offset, end - begin});
-    begin = end;
-  };
-  std::ranges::for_each(program.splits, end_part);
-  end_part(uint32_t(program.instructions.size()));
+  }
   return loaded;
 }
 

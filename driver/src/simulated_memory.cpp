@@ -30,6 +30,10 @@ bool for_each_window(Dram& dram, uint64_t address, size_t size, Copy copy) {
 
 }  // namespace
 
+bool Dram::is_allocated(uint64_t address, size_t size) {
+  return for_each_window(*this, address, size, [](std::byte*, size_t, size_t) {});
+}
+
 bool Dram::read(uint64_t address, std::span<std::byte> bytes) {
   return for_each_window(*this, address, bytes.size(), [&](std::byte* at, size_t offset, size_t n) {
     std::memcpy(bytes.data() + offset, at, n);

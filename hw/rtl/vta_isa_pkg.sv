@@ -33,6 +33,7 @@ package vta_isa_pkg;
   localparam logic [3:0] FaultUninitialised = 4'd7;
   localparam logic [3:0] FaultPortability = 4'd8;
   localparam logic [3:0] FaultTimeout = 4'd9;
+  localparam logic [3:0] FaultUnchecked = 4'd10;
 
   localparam int NumCounters = 17;
   localparam int CounterCycles = 0;

@@ -5,7 +5,6 @@
 #include <concepts>
 
 #include "vtakit/isa/error.hpp"
-#include "vtakit/isa/program.hpp"
 
 namespace vtakit {
 namespace {
@@ -107,19 +106,6 @@ Instruction Codec::decode(const RawInstruction& raw) const {
     case Opcode::Finish: return {Finish{}, tokens};
   }
   throw Error(fmt::format("unknown opcode {}", int(opcode_of(raw))));
-}
-
-std::vector<RawInstruction> Program::linked(uint32_t uop_address) const {
-  const Layout layout(config);
-  std::vector<RawInstruction> result = instructions;
-  for (RawInstruction& raw : result) {
-    const Transfer transfer = transfer_of(raw);
-    if (opcode_of(raw) == Opcode::Load && transfer.memory == Memory::Uop && transfer.x_size != 0) {
-      layout.set(raw, Format::Transfer, Field::DramBase,
-                 int64_t{transfer.dram_base} + uop_address / config.element_bytes(Memory::Uop));
-    }
-  }
-  return result;
 }
 
 }  // namespace vtakit

@@ -24,6 +24,7 @@ class Dram {
   /// The window around `address`, or an empty one. Valid until the host next runs.
   virtual Window window(uint64_t address) = 0;
 
+  virtual bool is_allocated(uint64_t address, size_t size);
   /// Copies across any number of windows. False if some byte is not allocated.
   virtual bool read(uint64_t address, std::span<std::byte> bytes);
   virtual bool write(uint64_t address, std::span<const std::byte> bytes);

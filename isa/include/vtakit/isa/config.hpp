@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -40,6 +41,10 @@ struct Config {
   }
   /// The size of one element in DRAM.
   constexpr uint32_t element_bytes(Memory memory) const { return 1U << log_element_bytes(memory); }
+
+  constexpr uint32_t largest_element_bytes() const {
+    return std::max(element_bytes(Memory::Wgt), element_bytes(Memory::Acc));
+  }
 
   constexpr int log_depth(Memory memory) const {
     const Memory buffer = buffer_of(memory);

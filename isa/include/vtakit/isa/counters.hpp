@@ -46,8 +46,9 @@ struct Counters {
     return (*this)[counter_of(module, activity)];
   }
   constexpr uint64_t idle_cycles(Module module) const {
-    return cycles() - cycles(module, Activity::Busy) - cycles(module, Activity::TokenWait) -
-           cycles(module, Activity::MemoryWait);
+    const uint64_t active = cycles(module, Activity::Busy) + cycles(module, Activity::TokenWait) +
+                            cycles(module, Activity::MemoryWait);
+    return cycles() > active ? cycles() - active : 0;
   }
 
   constexpr Counters& operator+=(const Counters& other) {

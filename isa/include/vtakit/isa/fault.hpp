@@ -22,10 +22,11 @@ enum class FaultKind : uint8_t {
   Uninitialised,
   Portability,
   Timeout,
+  Unchecked,  ///< A warning: without values, the rest of the program cannot be checked.
 };
-inline constexpr std::array<std::string_view, 10> kFaultNames{
+inline constexpr std::array<std::string_view, 11> kFaultNames{
     "none", "illegal-instruction", "sram-range",  "dram-range", "deadlock", "no-finish",
-    "race", "uninitialised",       "portability", "timeout"};
+    "race", "uninitialised",       "portability", "timeout",    "unchecked"};
 constexpr std::string_view name(FaultKind kind) { return kFaultNames.at(size_t(kind)); }
 
 enum class Severity : uint8_t { Warning, Error };

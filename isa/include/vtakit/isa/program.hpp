@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "vtakit/isa/config.hpp"
@@ -17,6 +18,8 @@ struct Program {
   /// The first instruction of each launch after the first.
   std::vector<uint32_t> splits;
 
+  /// The first instruction of each launch, and one past its last.
+  std::vector<std::pair<uint32_t, uint32_t>> parts() const;
   /// The instructions, for micro-ops that lie `uop_address` bytes past the micro-op base register.
   std::vector<RawInstruction> linked(uint32_t uop_address) const;
 };

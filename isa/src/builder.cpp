@@ -1,0 +1,162 @@
+#include "vtakit/isa/builder.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "vtakit/isa/error.hpp"
+
+namespace vtakit {
+namespace {
+
+// Loading later kernels along with an earlier one saves a memory latency each, but delays the
+// first by a cycle for every micro-op.
+constexpr uint32_t kLongestMergedUopLoad = 128;
+
+// A loop that runs once has no use for its factors, which then need not fit their fields.
+Loop tidy(const Loop& loop) { return loop.count > 1 ? loop : Loop{loop.count}; }
+
+Kernel over(Range dst, uint32_t src = 0, uint32_t src_step = 0) {
+  return {{{dst.first, src}}, {}, {dst.count, 1, src_step}};
+}
+
+}  // namespace
+
+Builder::Builder(const Config& config) : codec_(config), planner_(config) {}
+
+void Builder::check_index(Memory buffer, uint64_t index) const {
+  if (index < config().depth(buffer)) return;
+  throw Error(fmt::format("instruction {} would use {}[{}], but the buffer holds {} elements",
+                          size(), name(buffer), index, config().depth(buffer)));
+}
+
+template <class Operation>
+void Builder::transfer(Memory memory, uint32_t index, const Tile& tile, const Padding& pad) {
+  const uint32_t element_bytes = config().element_bytes(memory);
+  if (tile.address % element_bytes != 0) {
+    throw Error(
+        fmt::format("instruction {}: address {:#x} is not a multiple of the {} bytes of "
+                    "an {} element",
+                    size(), tile.address, element_bytes, name(memory)));
+  }
+  const uint32_t stride = tile.height > 1 ? tile.stride.value_or(tile.width) : tile.width;
+  const Operation op{
+      {memory, index, tile.address / element_bytes, tile.height, tile.width, stride, pad}};
+  const RawInstruction raw = codec_.encode({op});
+  if (op.sram_count() == 0) return;
+  check_index(buffer_of(memory), index + op.sram_count() - 1);
+
+  const Module module = module_of(raw);
+  planner_.touch(module, buffer_of(memory), {index, uint32_t(op.sram_count())},
+                 module != Module::Store);
+  if (tile.height != 0) planner_.touch(module, dram_rows(op, element_bytes));
+  planner_.append(raw);
+}
+
+void Builder::load(Memory memory, uint32_t index, const Tile& from, const Padding& pad) {
+  if (memory == Memory::Uop || memory == Memory::Out || memory > Memory::Acc8Bit) {
+    throw Error("Builder::load takes Inp, Wgt, Acc or Acc8Bit; micro-ops come with their kernels");
+  }
+  transfer<Load>(memory, index, from, pad);
+}
+
+void Builder::store(const Tile& to, uint32_t index) { transfer<Store>(Memory::Out, index, to, {}); }
+
+template <class Operation>
+void Builder::compute(Operation op, const Kernel& kernel) {
+  if (kernel.uops.size() > config().depth(Memory::Uop)) {
+    throw Error(fmt::format("instruction {} has {} micro-ops, but the buffer holds {}", size(),
+                            kernel.uops.size(), config().depth(Memory::Uop)));
+  }
+  op.outer = tidy(kernel.outer);
+  op.inner = tidy(kernel.inner);
+  op.uop_end = uint32_t(kernel.uops.size());
+  if (op.steps() == 0) return;
+
+  for (const Use& use : uses(op)) {
+    check_index(use.buffer, highest_index(op, kernel.uops, use.operand));
+  }
+  std::vector<uint32_t> packed;
+  packed.reserve(kernel.uops.size());
+  for (const MicroOp& uop : kernel.uops) packed.push_back(codec_.encode(uop));
+  RawInstruction raw = codec_.encode({op});
+
+  const uint32_t begin = make_resident(packed);
+  const Format format = format_of(opcode_of(raw));
+  codec_.layout().set(raw, format, Field::UopBegin, begin);
+  codec_.layout().set(raw, format, Field::UopEnd, begin + op.uop_end);
+  for (const Use& use : uses(op)) {
+    footprint(op, kernel.uops, use.operand, ranges_);
+    for (const Range range : ranges_)
+      planner_.touch(Module::Compute, use.buffer, range, use.writes);
+  }
+  planner_.append(raw);
+}
+
+// Kernels fill the buffer from the bottom. When one no longer fits, all are dropped.
+uint32_t Builder::make_resident(const std::vector<uint32_t>& uops) {
+  if (const auto found = resident_.find(uops); found != resident_.end()) return found->second;
+  const auto count = uint32_t(uops.size());
+  if (uops_on_chip_ + count > config().depth(Memory::Uop)) {
+    resident_.clear();
+    uops_on_chip_ = 0;
+    open_uop_load_.reset();
+  }
+
+  RawInstruction* open = open_uop_load_ ? &planner_.instructions()[*open_uop_load_] : nullptr;
+  const uint32_t merged = open != nullptr ? transfer_of(*open).x_size + count : UINT32_MAX;
+  if (merged <= kLongestMergedUopLoad) {
+    kFixedSlot<Field::XSize>.set(*open, merged);
+    kFixedSlot<Field::XStride>.set(*open, merged);
+  } else {
+    const Load load{{Memory::Uop, uops_on_chip_, uint32_t(uops_.size()), 1, count, count}};
+    planner_.append(codec_.encode({load}));
+    open_uop_load_ = size() - 1;
+  }
+  uops_.insert(uops_.end(), uops.begin(), uops.end());
+  resident_.emplace(uops, uops_on_chip_);
+  return std::exchange(uops_on_chip_, uops_on_chip_ + count);
+}
+
+void Builder::gemm(const Kernel& kernel) { compute(Gemm{}, kernel); }
+
+void Builder::reset(const Kernel& kernel) { compute(Gemm{.reset = true}, kernel); }
+
+void Builder::reset(Range accumulators) { reset(over(accumulators)); }
+
+void Builder::alu(AluOp op, const Kernel& kernel) { compute(Alu{.op = op}, kernel); }
+
+void Builder::alu(AluOp op, Range dst, Range src) {
+  if (src.count != dst.count && src.count != 1) {
+    throw Error(fmt::format("instruction {}: {} source elements for {} destinations", size(),
+                            src.count, dst.count));
+  }
+  alu(op, over(dst, src.first, src.count == 1 ? 0 : 1));
+}
+
+void Builder::alu(AluOp op, const Kernel& kernel, Immediate immediate) {
+  compute(Alu{.op = op, .use_imm = true, .imm = immediate.value}, kernel);
+}
+
+// Upstream's Chisel core reads the source even with an immediate, so let it be the destination.
+void Builder::alu(AluOp op, Range dst, Immediate immediate) {
+  alu(op, over(dst, dst.first, 1), immediate);
+}
+
+void Builder::raw(const Instruction& instruction) { planner_.append(codec_.encode(instruction)); }
+
+void Builder::split() {
+  if (size() > (splits_.empty() ? 0 : splits_.back())) splits_.push_back(size());
+}
+
+Program Builder::finish() {
+  // Upstream's hardware raises done without waiting for the other modules.
+  planner_.touch_everything();
+  planner_.append(codec_.encode({Finish{}}));
+  Program program{config(), std::move(planner_.instructions()), std::move(uops_),
+                  std::move(splits_)};
+  *this = Builder(program.config);
+  return program;
+}
+
+}  // namespace vtakit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "vtakit/driver/device.hpp"
+#include "vtakit/driver/simulated_platform.hpp"
+
+namespace vtakit {
+
+struct DeviceOptions {
+  std::string backend = "sim";  ///< One of backend_names().
+  Design design;
+  SimulationOptions simulation;
+  uint64_t cycle_budget = Device::kDefaultCycleBudget;
+};
+
+std::vector<std::string> backend_names();
+
+/// A fresh device. Throws Error if the back end is unknown, not built or not present.
+Device open_device(const DeviceOptions& options = {});
+
+/// The view inside a device on the model or the RTL. Throws Error on a board.
+SimulatedPlatform& simulation_of(const Device& device);
+
+}  // namespace vtakit

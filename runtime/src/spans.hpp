@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+
+#include "vtakit/driver/platform.hpp"
+
+namespace vtakit {
+
+constexpr uint64_t page_below(uint64_t address) { return address / kPageBytes * kPageBytes; }
+constexpr uint64_t page_above(uint64_t address) { return page_below(address + kPageBytes - 1); }
+
+/// A set of addresses, as the longest runs that it holds.
+class Spans {
+ public:
+  void add(uint64_t begin, uint64_t end) {
+    if (begin == end) return;
+    for (auto old = begins_.lower_bound(begin); old != begins_.end() && old->second <= end;) {
+      begin = std::min(begin, old->second);
+      end = std::max(end, old->first);
+      old = begins_.erase(old);
+    }
+    begins_.emplace(end, begin);
+  }
+  /// Adds the pages that the bytes touch.
+  void add_pages(uint64_t begin, uint64_t end) {
+    if (begin != end) add(page_below(begin), page_above(end));
+  }
+
+  /// How far the set reaches from `address` on without a gap.
+  uint64_t reach(uint64_t address) const {
+    const auto span = begins_.upper_bound(address);
+    return span != begins_.end() && span->second <= address ? span->first : address;
+  }
+
+  /// The begin of each run, by its end.
+  const std::map<uint64_t, uint64_t>& by_end() const { return begins_; }
+
+ private:
+  std::map<uint64_t, uint64_t> begins_;
+};
+
+}  // namespace vtakit

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "hazards.hpp"
+#include "listing.hpp"
+#include "queues.hpp"
+
+// The messages of faults that involve more than one instruction.
+
+namespace vtakit::sim {
+
+std::string explain(const Race& race, const Listing& listing, const Queues& queues);
+std::string explain(const UninitialisedRead& read, const Listing& listing);
+/// `unfetched` counts the instructions of the launch that are still in DRAM.
+std::string explain_deadlock(const Listing& listing, const Queues& queues, uint32_t unfetched);
+std::string describe_queues(const Listing& listing, const Queues& queues, uint32_t unfetched);
+
+}  // namespace vtakit::sim

@@ -1,0 +1,80 @@
+// The one step of a GEMM that differs between instruction sets: multiplying the values packed in a
+// 32-bit word by those of another, and summing the products. Included once for each set.
+
+#if defined(VTAKIT_SIMD_DOT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef VTAKIT_SIMD_DOT_INL
+#undef VTAKIT_SIMD_DOT_INL
+#else
+#define VTAKIT_SIMD_DOT_INL
+#endif
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace vtakit::sim::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+
+// VNNI multiplies four unsigned bytes by four signed ones. Inputs are therefore kept with 128
+// added, and the kernel subtracts what that adds to the sums.
+template <class D>
+class Dot {
+ public:
+  using V = hn::Vec<D>;
+  static constexpr size_t kValuesPerWord = 4;
+  static constexpr int32_t kInputBias = int32_t(0x80808080);
+  static constexpr size_t kSumsInRegisters = 18;
+
+  HWY_INLINE Dot() : sum_(hn::Zero(D())) {}
+
+  /// One vector of words from int8 values.
+  static HWY_INLINE V words(const int8_t* values) {
+    return hn::BitCast(D(), hn::LoadU(hn::Repartition<int8_t, D>(), values));
+  }
+  // Highway 1.0.3 has no such operation, and does not enable the intrinsic.
+  HWY_INLINE void add(V inputs, V weights) {
+    asm("%{evex%} vpdpbusd %2, %1, %0" : "+v"(sum_.raw) : "v"(inputs.raw), "v"(weights.raw));
+  }
+  HWY_INLINE V total() const { return sum_; }
+
+ private:
+  V sum_;
+};
+
+#else
+
+// Values are widened to int16, where even -128 x -128 twice is exact.
+template <class D>
+class Dot {
+ public:
+  using V = hn::Vec<D>;
+  static constexpr size_t kValuesPerWord = 2;
+  static constexpr int32_t kInputBias = 0;
+  static constexpr size_t kSumsInRegisters = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 16 : 10;
+
+  HWY_INLINE Dot() : low_(hn::Zero(D())), high_(hn::Zero(D())) {}
+
+  static HWY_INLINE V words(const int8_t* values) {
+    return hn::BitCast(D(),
+                       hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(), values)));
+  }
+  HWY_INLINE void add(V inputs, V weights) {
+    low_ = hn::ReorderWidenMulAccumulate(D(), hn::BitCast(Halves(), inputs),
+                                         hn::BitCast(Halves(), weights), low_, high_);
+  }
+  HWY_INLINE V total() const { return hn::RearrangeToOddPlusEven(low_, high_); }
+
+ private:
+  using Halves = hn::Repartition<int16_t, D>;
+  V low_;
+  V high_;
+};
+
+#endif
+
+}  // namespace vtakit::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

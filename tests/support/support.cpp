@@ -1,0 +1,81 @@
+#include "support/support.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "vtakit/isa/files.hpp"
+
+namespace vtakit::test {
+
+namespace fs = std::filesystem;
+
+fs::path cases_folder() {
+  constexpr int kSkipped = 77;
+  const char* folder = std::getenv("VTAKIT_CASES");
+  if (folder != nullptr && *folder != 0) return folder;
+  std::puts("skipped: VTAKIT_CASES does not name the recorded cases");
+  std::fflush(stdout);
+  std::_Exit(kSkipped);
+}
+
+std::vector<fs::path> cases_in(const std::string& group) {
+  std::vector<fs::path> found;
+  for (const auto& entry : fs::directory_iterator(cases_folder() / group)) {
+    if (fs::exists(entry.path() / "case.json")) found.push_back(entry.path());
+  }
+  if (found.empty()) throw Error("there is no case in " + group);
+  std::ranges::sort(found);
+  return found;
+}
+
+std::vector<fs::path> good_cases() {
+  std::vector<fs::path> all;
+  for (const char* group : {"corners", "compiler", "base-registers", "networks"}) {
+    std::ranges::copy(cases_in(group), std::back_inserter(all));
+  }
+  return all;
+}
+
+fs::path source_folder() { return VTAKIT_SOURCE_DIR; }
+
+Scratch::Scratch() : path_(scratch_beside(fs::temp_directory_path() / "")) {
+  fs::create_directory(path_);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+Outcome run_program(const std::vector<std::string>& command) {
+  constexpr unsigned kTimeoutSeconds = 300;
+  const Scratch scratch;
+  std::vector<std::string> words = command;
+  words[0] = (fs::path(VTAKIT_BIN_DIR) / words[0]).string();
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup2(creat((scratch / "out").c_str(), 0600), STDOUT_FILENO);
+    dup2(creat((scratch / "err").c_str(), 0600), STDERR_FILENO);
+    alarm(kTimeoutSeconds);
+    execv(argv[0], argv.data());
+    _exit(127);
+  }
+  int status = 0;
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          read_file(scratch / "out", UINT32_MAX), read_file(scratch / "err", UINT32_MAX),
+          usage.ru_maxrss};
+}
+
+}  // namespace vtakit::test

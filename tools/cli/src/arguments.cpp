@@ -1,0 +1,122 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "cli/output.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+// Actions run after parsing, so that their exceptions do not pass through the parser.
+std::function<int()> chosen_action;
+
+int refuse(std::string_view message, bool json) {
+  if (json) JsonObject().add("ok", false).add("error", message).print();
+  fmt::print(stderr, "error: {}\n", message);
+  return kBadUsage;
+}
+
+}  // namespace
+
+void Arguments::heading(const std::string& title) { app_->option_defaults()->group(title); }
+
+void Arguments::footer(const std::string& text) { app_->footer(text); }
+
+Arguments Arguments::subcommand(const std::string& name, const std::string& summary) {
+  app_->require_subcommand(0, 1);
+  return Arguments(*app_->add_subcommand(name, summary)->footer(""));
+}
+
+void Arguments::action(std::function<int()> run) {
+  app_->callback([run = std::move(run)] { chosen_action = run; });
+}
+
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag_callback(
+      name, [&value] { value = true; }, help);
+}
+
+void Arguments::option(const std::string& name, const std::string& shown, const std::string& help,
+                       Parser parse, bool many) {
+  const auto parse_all = [name, parse = std::move(parse)](const CLI::results_t& values) {
+    try {
+      std::ranges::for_each(values, parse);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", name, error.what()));
+    }
+    return true;
+  };
+  CLI::Option* added = app_->add_option(name, parse_all, help)->type_name(shown);
+  if (many) added->take_all();
+  if (many && added->get_positional()) added->expected(1, -1)->allow_extra_args();
+}
+
+void Arguments::text(const std::string& name, const std::string& shown, std::string& value,
+                     const std::string& help) {
+  option(name, shown, help, [&value](const std::string& typed) { value = typed; });
+}
+
+void Arguments::texts(const std::string& name, const std::string& shown,
+                      std::vector<std::string>& values, const std::string& help) {
+  option(
+      name, shown, help, [&values](const std::string& typed) { values.push_back(typed); }, true);
+}
+
+void Arguments::require(const std::string& name) { app_->get_option(name)->required(); }
+
+void Arguments::choose(const std::string& name, const std::vector<std::string>& names,
+                       size_t preset, const std::string& help,
+                       const std::function<void(size_t)>& set) {
+  option(name, "NAME", fmt::format("{}: {} [{}]", help, fmt::join(names, ", "), names.at(preset)),
+         [names, set](const std::string& typed) {
+           const auto found = std::ranges::find(names, CLI::detail::to_lower(typed));
+           if (found == names.end()) {
+             throw Error(fmt::format("\"{}\" is not one of {}", typed, fmt::join(names, ", ")));
+           }
+           set(size_t(found - names.begin()));
+         });
+}
+
+uint64_t Arguments::parse_number(std::string_view text, uint64_t lowest, uint64_t highest) {
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  uint64_t value = 0;
+  const auto [end, error] =
+      std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value, hex ? 16 : 10);
+  if (error != std::errc() || end != text.end() || value < lowest || value > highest) {
+    throw Error(fmt::format("\"{}\" is not a whole number from {} to {}", text, lowest, highest));
+  }
+  return value;
+}
+
+int main(int argc, char** argv, const std::string& summary,
+         const std::function<void(Arguments&)>& declare) {
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  CLI::App app(summary, std::filesystem::path(argv[0]).filename().string());
+  try {
+    app.set_version_flag("--version", "vtakit " VTAKIT_VERSION);
+    Arguments arguments(app);
+    declare(arguments);
+    app.parse(argc, argv);
+    if (!chosen_action) return refuse("a subcommand is required\n\n" + app.help(), json);
+    const int status = chosen_action();
+    return std::fflush(stdout) == 0 ? status : refuse("cannot write to standard output", false);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return refuse(fmt::format("{}; see --help", error.what()), json);
+  } catch (const Fault& fault) {
+    if (json)
+      JsonObject().add("ok", false).add_json("diagnostics", to_json(fault.diagnostics())).print();
+    print_diagnostics(fault.diagnostics());
+    return kProgramIsWrong;
+  } catch (const std::bad_alloc&) {
+    return refuse("out of memory", json);
+  } catch (const std::exception& error) {
+    return refuse(error.what(), json);
+  }
+}
+
+}  // namespace vtakit::cli

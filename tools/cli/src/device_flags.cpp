@@ -1,0 +1,53 @@
+#include "cli/device_flags.hpp"
+
+#include <fmt/core.h>
+
+#include "vtakit/runtime/case.hpp"
+
+namespace vtakit::cli {
+
+void design_flags(Arguments& arguments, Design& design) {
+  arguments.heading("Design");
+  arguments.choice("--core", design.core, kCoreNames, "The core");
+  arguments.option("--config", "FILE", "A vta_config.json. A case brings its own",
+                   [&design](const std::string& file) { design.config = read_config(file); });
+  arguments.number("--bus-width", design.bus_bits, "Bits of each memory port, 64 or 128");
+  arguments.number("--memory-latency", design.memory_latency, "Cycles to a burst's first beat");
+  arguments.number("--clock", design.clock_mhz, "MHz, for times and rates");
+}
+
+void checker_flags(Arguments& arguments, SimulationOptions& options) {
+  arguments.heading("Checks");
+  arguments.option(
+      "--allow", "KIND", "Make a warning of race or uninitialised",
+      [&options](const std::string& kind) {
+        if (kind == name(FaultKind::Race)) return options.allowed.push_back(FaultKind::Race);
+        if (kind == name(FaultKind::Uninitialised) || kind == "uninitialized") {
+          return options.allowed.push_back(FaultKind::Uninitialised);
+        }
+        throw Error(fmt::format("only race and uninitialised can be allowed, not \"{}\"", kind));
+      },
+      true);
+  arguments.choice("--target", options.target, kTargetNames, "The hardware to be right on");
+}
+
+void device_flags(Arguments& arguments, DeviceOptions& options) {
+  arguments.heading("Device");
+  arguments.choose("--backend", backend_names(), 0, "Where to run",
+                   [&options](size_t i) { options.backend = backend_names()[i]; });
+  arguments.number("--max-cycles", options.cycle_budget, "The budget of one wait", 1);
+  arguments.choose("--caches", {"coherent", "non-coherent"}, 0, "The simulated host's caches",
+                   [&options](size_t i) { options.simulation.coherent = i == 0; });
+  arguments.choose("--values", {"simd", "scalar", "none"}, 0,
+                   "How the model computes (none: timing only)",
+                   [&options](size_t i) { options.simulation.values = Values(i); });
+  arguments.option("--stalls", "SEED", "Stall the RTL's AXI channels at random",
+                   [&options](const std::string& seed) {
+                     options.simulation.stall_seed = Arguments::parse_number(seed, 0, UINT64_MAX);
+                   });
+  arguments.text("--wave", "FILE.fst", options.simulation.wave_file, "Write the RTL's waveform");
+  design_flags(arguments, options.design);
+  checker_flags(arguments, options.simulation);
+}
+
+}  // namespace vtakit::cli

@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/device_flags.hpp"
+#include "cli/output.hpp"
+#include "command.hpp"
+#include "peer.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Best times. NaN stands for "not measured", and spreads to any total that would include it.
+struct Row {
+  std::string name;
+  uint64_t cycles = 0;
+  double seconds = NAN;
+  double timing_only_seconds = NAN;
+  double peer_seconds = NAN;
+  std::string problem;
+  std::string peer_problem;
+};
+
+std::vector<fs::path> find_cases(const std::vector<std::string>& paths) {
+  std::vector<fs::path> found;
+  for (const fs::path path : paths) {
+    if (!fs::is_directory(path) || fs::exists(path / "case.json")) {
+      found.push_back(path.has_filename() ? path : path.parent_path());
+      continue;
+    }
+    const auto before = std::ssize(found);
+    for (const auto& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.path().filename() == "case.json") found.push_back(entry.path().parent_path());
+    }
+    if (std::ssize(found) == before)
+      throw Error(fmt::format("there is no case in {}", path.string()));
+    std::sort(found.begin() + before, found.end());
+  }
+  return found;
+}
+
+class Bench {
+ public:
+  void declare(Arguments& arguments) {
+    arguments.texts("CASES", "", paths_, "Cases, or folders of them");
+    arguments.require("CASES");
+    arguments.number("--repeat", repeats_, "Take the best of this many replays", 1, 1'000'000);
+    arguments.text("--peer", "LIB.so", peer_,
+                   "Also replay through this library, which has upstream's C driver API");
+    arguments.number("--peer-timeout", peer_timeout_, "Seconds for one replay on the peer", 1);
+    arguments.flag("--json", json_, "Print one JSON object");
+    device_flags(arguments, device_);
+  }
+
+  int run() {
+    if (!peer_.empty()) check_peer(peer_);
+    const std::vector<fs::path> paths = find_cases(paths_);
+    if (!json_)
+      print("case", "cycles", "time", "timing only", peer_.empty() ? "" : "peer",
+            peer_.empty() ? "" : "speed-up");
+    Row total{"total", 0, 0, 0, 0};
+    std::vector<std::string> objects;
+    for (const fs::path& path : paths) {
+      const Row row = measure(path);
+      json_ ? objects.push_back(to_json(row).text()) : print(row);
+      total.cycles += row.cycles;
+      total.seconds += row.seconds;
+      total.timing_only_seconds += row.timing_only_seconds;
+      total.peer_seconds += row.peer_seconds;
+    }
+    const bool ok = !std::isnan(total.seconds);
+    if (json_) {
+      JsonObject()
+          .add("ok", ok)
+          .add_json("cases", json_array(objects))
+          .add_json("total", to_json(total).text())
+          .print();
+    } else {
+      print(total);
+    }
+    return ok ? kSuccess : kProgramIsWrong;
+  }
+
+ private:
+  // The contenders take turns, so that a busy spell of the machine hits them alike.
+  Row measure(const fs::path& path) {
+    const Case recorded = read_case(path);
+    device_.design.config = recorded.config;
+    DeviceOptions timing_only = device_;
+    timing_only.simulation.values = Values::None;
+    timing_only.simulation.check_hazards = false;
+    const auto time = [&](const DeviceOptions& options) {
+      Device device = open_device(options);
+      return replay(recorded, device, {.compare = options.simulation.values != Values::None});
+    };
+
+    Row row{path.filename().string()};
+    for (uint32_t i = 0; i < repeats_; ++i) {
+      const ReplayResult result = time(device_);
+      if (!result.ok()) {
+        return {.name = row.name,
+                .problem = result.mismatch ? to_string(*result.mismatch)
+                                           : to_string(result.diagnostics.back())};
+      }
+      row.cycles = result.counters.cycles();
+      row.seconds = std::fmin(row.seconds, result.host_seconds);
+      if (device_.backend == "sim") {
+        row.timing_only_seconds =
+            std::fmin(row.timing_only_seconds, time(timing_only).host_seconds);
+      }
+      if (peer_.empty() || !row.peer_problem.empty()) continue;
+      try {
+        row.peer_seconds =
+            std::fmin(row.peer_seconds, time_on_peer(peer_, recorded, peer_timeout_));
+      } catch (const Error& error) {
+        row.peer_seconds = NAN;
+        row.peer_problem = error.what();
+      }
+    }
+    return row;
+  }
+
+  static JsonObject to_json(const Row& row) {
+    JsonObject object;
+    object.add("name", row.name)
+        .add("cycles", row.cycles)
+        .add("host_seconds", row.seconds)
+        .add("timing_only_seconds", row.timing_only_seconds)
+        .add("peer_seconds", row.peer_seconds)
+        .add("speedup", row.peer_seconds / row.seconds);
+    if (!row.problem.empty()) object.add("error", row.problem);
+    if (!row.peer_problem.empty()) object.add("peer_error", row.peer_problem);
+    return object;
+  }
+
+  static void print(const auto&... columns) {
+    fmt::print("{:<32}{:>12}{:>11}{:>13}{:>11}{:>10}\n", columns...);
+    std::fflush(stdout);
+  }
+  static void print(const Row& row) {
+    const auto shown = [](double seconds) { return std::isnan(seconds) ? "" : duration(seconds); };
+    const double speedup = row.peer_seconds / row.seconds;
+    print(row.name, with_commas(row.cycles), shown(row.seconds), shown(row.timing_only_seconds),
+          shown(row.peer_seconds), std::isnan(speedup) ? "" : fmt::format("{:.2f}x", speedup));
+    if (!row.problem.empty()) fmt::print(stderr, "{}\n", row.problem);
+    if (!row.peer_problem.empty())
+      fmt::print(stderr, "warning: the peer failed on {}: {}\n", row.name, row.peer_problem);
+  }
+
+  std::vector<std::string> paths_;
+  DeviceOptions device_;
+  std::string peer_;
+  uint32_t repeats_ = 5;
+  uint32_t peer_timeout_ = 60;
+  bool json_ = false;
+};
+
+const Register kBench("bench", "Time cases, alone or against another driver library", bind<Bench>);
+
+}  // namespace
+}  // namespace vtakit::cli

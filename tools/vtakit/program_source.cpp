@@ -1,0 +1,146 @@
+#include "program_source.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "vtakit/isa/codec.hpp"
+#include "vtakit/isa/footprint.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+// FILE or FILE@ADDRESS.
+struct LooseFile {
+  std::string path;
+  std::optional<uint32_t> address;
+
+  explicit LooseFile(const std::string& typed) : path(typed) {
+    const size_t at = typed.rfind('@');
+    if (at == std::string::npos || std::isdigit(uint8_t(typed[at + 1])) == 0 ||
+        std::filesystem::exists(typed))
+      return;
+    path = typed.substr(0, at);
+    address = uint32_t(Arguments::parse_number(typed.substr(at + 1), 0, UINT32_MAX));
+  }
+};
+
+// The bytes from the lowest to the highest that the program stores, for a base of zero.
+std::pair<uint64_t, uint64_t> stored_extent(const Blob& instructions, const Config& config) {
+  uint64_t begin = UINT64_MAX;
+  uint64_t end = 0;
+  const Case alone{config,
+                   {{.write = {instructions},
+                     .instructions = {0, uint32_t(instructions.size() / sizeof(RawInstruction))}}}};
+  for (const RawInstruction& raw : alone.instructions(0)) {
+    const Transfer store = transfer_of(raw);
+    if (opcode_of(raw) != Opcode::Store || store.x_size == 0 || store.y_size == 0) continue;
+    const DramRows rows = dram_rows(store, config.element_bytes(Memory::Out));
+    begin = std::min(begin, rows.address);
+    end = std::max(end, rows.end());
+  }
+  return {std::min(begin, end), end};
+}
+
+// Hands out addresses above everything that has one, a guard page apart.
+class FreeSpace {
+ public:
+  void avoid(uint64_t end) { next_ = std::max(next_, end); }
+  uint32_t take(uint64_t bytes) {
+    constexpr uint64_t kAlignment = 1 << 18;  // The largest element.
+    const uint64_t address = (next_ + kPageBytes + kAlignment - 1) / kAlignment * kAlignment;
+    if (address + bytes > UINT32_MAX) {
+      throw Error("no room is left above the given addresses for the files that have none");
+    }
+    next_ = address + bytes;
+    return uint32_t(address);
+  }
+
+ private:
+  uint64_t next_ = 0;
+};
+
+void refuse_overlap(const std::vector<Blob>& blobs) {
+  for (const Blob& a : blobs) {
+    for (const Blob& b : blobs) {
+      if (&a == &b || a.address() >= b.end() || b.address() >= a.end()) continue;
+      throw Error(fmt::format("{} at {:#x} and {} at {:#x} overlap", a.name(), a.address(),
+                              b.name(), b.address()));
+    }
+  }
+}
+
+}  // namespace
+
+void ProgramSource::declare(Arguments& arguments) {
+  arguments.text("CASE", "", path_, "A case folder");
+  arguments.heading("Loose files, in place of a case");
+  arguments.text("--insn", "FILE[@ADDRESS]", instructions_, "Instructions");
+  constexpr std::array kHelp{"Micro-ops", "Weights", "Inputs", "Accumulators",
+                             "Where to save what the program stores"};
+  for (size_t i = 0; i < files_.size(); ++i) {
+    arguments.text("--" + std::string(kMemoryNames[i]), "FILE[@ADDRESS]", files_[i], kHelp[i]);
+  }
+  arguments.footer(
+      "A loose file with an address lies there, and the program's dram_base counts from address "
+      "0.\n"
+      "Without one, dram_base counts from the start of the file.");
+}
+
+std::string ProgramSource::output_file() const {
+  return LooseFile(files_[size_t(Memory::Out)]).path;
+}
+
+Case ProgramSource::load(const Config& config) const {
+  const bool has_loose = !instructions_.empty() || files_ != decltype(files_){};
+  if (!path_.empty() && has_loose) throw Error("give a case or loose files, not both");
+  if (path_.empty() && instructions_.empty()) throw Error("give a case, or --insn and its files");
+  return has_loose ? load_loose(config) : read_case(path_);
+}
+
+Case ProgramSource::load_loose(const Config& config) const {
+  const LooseFile code(instructions_);
+  const Blob instructions = Blob::from_file(0, code.path);
+  if (instructions.size() == 0 || instructions.size() % sizeof(RawInstruction) != 0) {
+    throw Error(fmt::format("{} has {} bytes, which is not a whole number of 16-byte instructions",
+                            code.path, instructions.size()));
+  }
+
+  // The room for the output goes first, so that it wipes no file that the program updates in place.
+  const LooseFile out(files_[size_t(Memory::Out)]);
+  const auto [stored_begin, stored_end] = stored_extent(instructions, config);
+  if (stored_end > UINT32_MAX)
+    throw Error(fmt::format("{} stores past the 4 GiB address space", code.path));
+  if (out.address && (stored_begin < *out.address || stored_end == 0)) {
+    throw Error(fmt::format("the output is to start at {:#x}, but the stores start at {:#x}",
+                            *out.address, stored_begin));
+  }
+  const auto out_begin = out.address.value_or(out.path.empty() ? uint32_t(stored_begin) : 0);
+  const Blob room = Blob::zeros(out_begin, stored_end - out_begin, "out.bin");
+
+  FreeSpace space;
+  if (out.address) space.avoid(room.end());
+  for (const std::string& typed : {files_[0], files_[1], files_[2], files_[3], instructions_}) {
+    const LooseFile file(typed);
+    if (file.address) space.avoid(Blob::from_file(*file.address, file.path).end());
+  }
+
+  Case::Run run;
+  const std::array bases{&run.base.uop, &run.base.wgt, &run.base.inp, &run.base.acc};
+  for (size_t i = 0; i < bases.size(); ++i) {
+    if (files_[i].empty()) continue;
+    const LooseFile file(files_[i]);
+    const Blob blob = Blob::from_file(0, file.path);
+    if (!file.address) *bases[i] = space.take(blob.size());
+    run.write.push_back(blob.moved_to(file.address.value_or(*bases[i])));
+  }
+  run.instructions = {code.address ? *code.address : space.take(instructions.size()),
+                      uint32_t(instructions.size() / sizeof(RawInstruction))};
+  run.write.push_back(instructions.moved_to(run.instructions.address));
+  refuse_overlap(run.write);
+  if (!out.address) run.base.out = space.take(room.end());
+  run.write.insert(run.write.begin(), room.moved_to(run.base.out + room.address()));
+  return {config, {run}};
+}
+
+}  // namespace vtakit::cli
