@@ -6,6 +6,7 @@ vta_barrier.sv
 vta_bursts.sv
 vta_compute.sv
 vta_compute_loads.sv
+vta_control.sv
 vta_core.sv
 vta_counters.sv
 vta_datapath.sv

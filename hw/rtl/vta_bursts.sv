@@ -51,8 +51,11 @@ module vta_bursts #(
   logic [LeftBits-1:0] beats_left_q;
   logic [15:0] rows_left_q;
   logic [CountBits-1:0] outstanding_q;
-
   logic in_range, taken;
+
+  function automatic logic [PositionBits-1:0] in_beats(input logic [33:0] elements);
+    in_beats = PositionBits'(elements) << LogPartBeats;
+  endfunction
 
   // The beats from a position to the next boundary.
   function automatic logic [4:0] room(input logic [4:0] position);
@@ -87,11 +90,10 @@ module vta_bursts #(
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      begin_row((PositionBits'(first_i) + (PositionBits'(base_i) >> LogElementBytes)) << LogPartBeats,
-                rows_i);
+      begin_row(in_beats(34'(first_i) + (34'(base_i) >> LogElementBytes)), rows_i);
     end else if (active_q) begin
       if (taken && beats_left_q <= LeftBits'(room(position_q[4:0]))) begin
-        begin_row(row_q + (PositionBits'(stride_i) << LogPartBeats), rows_left_q - 1'b1);
+        begin_row(row_q + in_beats(34'(stride_i)), rows_left_q - 1'b1);
       end else if (taken) begin
         position_q   <= position_q + PositionBits'(room(position_q[4:0]));
         beats_left_q <= beats_left_q - LeftBits'(room(position_q[4:0]));

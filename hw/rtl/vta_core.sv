@@ -1,8 +1,8 @@
 // A VTA tensor accelerator, with an AXI4-Lite slave for control and AXI4 masters for data.
 //
-//                    +--> load ----(INP, WGT)--+
-//   fetch --> dispatch--> compute <------------+
-//                    +--> store <--(ACC)-- compute
+//   fetch --> dispatch --+----------------------+-------------------+
+//                        v                      v                   v
+//                       load --(INP, WGT)--> compute --(ACC)-->   store
 //
 // The LOG_ parameters are those of vta_config.json. FAST selects the core that issues two micro-ops
 // a cycle and reads over four ports: fetch, compute, load, and half of the weights. The write
@@ -21,7 +21,7 @@ module vta_core #(
     localparam int Ports = FAST != 0 ? 4 : 1
 ) (
     input logic clk_i,
-    input logic rst_ni,  // synchronous
+    input logic rst_ni,  // synchronous; low for at least four cycles
 
     input  logic        s_axi_awvalid,
     output logic        s_axi_awready,
@@ -106,68 +106,43 @@ module vta_core #(
   logic inp_loaded, wgt_loaded, acc_loaded, uop_loaded, stored;
   logic [1:0] gemm_uops, alu_uops;
 
-  logic register_write, register_read, reset_request, was_running, any_pending;
-  logic [13:0] write_offset, read_offset;
-  logic [31:0] write_data, read_data;
-  logic [3:0] write_strobes, fault;
-  logic [4:0] counter_select;
-  logic [63:0] counter;
-
-  assign s_axi_bresp = vta_pkg::AxiOkay;
-  assign s_axi_rresp = vta_pkg::AxiOkay;
-
-  vta_lite_port i_lite_port (
-      .clk_i,
-      .rst_ni,
-      .awvalid_i(s_axi_awvalid),
-      .awready_o(s_axi_awready),
-      .awaddr_i(s_axi_awaddr),
-      .wvalid_i(s_axi_wvalid),
-      .wready_o(s_axi_wready),
-      .wdata_i(s_axi_wdata),
-      .wstrb_i(s_axi_wstrb),
-      .bvalid_o(s_axi_bvalid),
-      .bready_i(s_axi_bready),
-      .arvalid_i(s_axi_arvalid),
-      .arready_o(s_axi_arready),
-      .araddr_i(s_axi_araddr),
-      .rvalid_o(s_axi_rvalid),
-      .rready_i(s_axi_rready),
-      .rdata_o(s_axi_rdata),
-      .write_o(register_write),
-      .write_offset_o(write_offset),
-      .write_data_o(write_data),
-      .write_strobes_o(write_strobes),
-      .read_o(register_read),
-      .read_offset_o(read_offset),
-      .read_data_i(read_data)
-  );
-
-  vta_registers #(
+  vta_control #(
       .ConfigWord(32'({
         5'(LOG_ACC_BUFF_SIZE), 5'(LOG_WGT_BUFF_SIZE), 5'(LOG_INP_BUFF_SIZE), 5'(LOG_UOP_BUFF_SIZE),
         5'(LOG_BLOCK), 5'(LOG_BATCH)
       })),
-      .CoreWord(32'({BUS_BITS == 128, FAST != 0}))
-  ) i_registers (
+      .CoreWord(32'({BUS_BITS == 128, FAST != 0})),
+      .Lanes(Lanes),
+      .Block(Block)
+  ) i_control (
       .clk_i,
       .rst_ni,
-      .core_rst_ni(core_rst_n),
-      .write_i(register_write),
-      .write_offset_i(write_offset),
-      .write_data_i(write_data),
-      .write_strobes_i(write_strobes),
-      .read_i(register_read),
-      .read_offset_i(read_offset),
-      .read_data_o(read_data),
+      .s_axi_awvalid,
+      .s_axi_awready,
+      .s_axi_awaddr,
+      .s_axi_wvalid,
+      .s_axi_wready,
+      .s_axi_wdata,
+      .s_axi_wstrb,
+      .s_axi_bvalid,
+      .s_axi_bready,
+      .s_axi_bresp,
+      .s_axi_arvalid,
+      .s_axi_arready,
+      .s_axi_araddr,
+      .s_axi_rvalid,
+      .s_axi_rready,
+      .s_axi_rdata,
+      .s_axi_rresp,
+      .interrupt_o,
       .enable_o({enable, fetch_enable}),
       .finished_i({retire, fetch_finished}),
-      .working_i({
-        store_report.pending, compute_report.pending, load_report.pending, fetch_report.pending
-      }),
+      .core_rst_no(core_rst_n),
+      .flush_o(flush),
+      .fault_index_o(fault_index),
+      .faulted_o(faulted),
+      .running_o(trace_running_o),
       .finish_i(finish),
-      .reset_request_o(reset_request),
-      .interrupt_o,
       .instruction_count_o(instruction_count),
       .instruction_address_o(instruction_address),
       .inp_base_o(inp_base),
@@ -175,40 +150,6 @@ module vta_core #(
       .uop_base_o(uop_base),
       .acc_base_o(acc_base),
       .out_base_o(out_base),
-      .running_i(was_running),
-      .pending_i(any_pending),
-      .fault_i(fault),
-      .index_i(fault_index),
-      .counter_select_o(counter_select),
-      .counter_i(counter)
-  );
-
-  vta_status i_status (
-      .clk_i,
-      .rst_ni,
-      .fetch_i(fetch_report),
-      .load_i(load_report),
-      .compute_i(compute_report),
-      .store_i(store_report),
-      .reset_request_i(reset_request),
-      .flush_o(flush),
-      .core_rst_no(core_rst_n),
-      .running_o(trace_running_o),
-      .was_running_o(was_running),
-      .pending_o(any_pending),
-      .fault_o(fault),
-      .index_o(fault_index)
-  );
-
-  assign faulted = fault != vta_isa_pkg::FaultNone;
-
-  vta_counters #(
-      .Lanes(Lanes),
-      .Block(Block)
-  ) i_counters (
-      .clk_i,
-      .rst_ni(core_rst_n),
-      .running_i(trace_running_o),
       .inp_loaded_i(inp_loaded),
       .wgt_loaded_i(wgt_loaded),
       .acc_loaded_i(acc_loaded),
@@ -216,11 +157,13 @@ module vta_core #(
       .stored_i(stored),
       .gemm_uops_i(gemm_uops),
       .alu_uops_i(alu_uops),
-      .load_i(load_activity),
-      .compute_i(compute_activity),
-      .store_i(store_activity),
-      .select_i(counter_select),
-      .value_o(counter)
+      .fetch_report_i(fetch_report),
+      .load_report_i(load_report),
+      .compute_report_i(compute_report),
+      .store_report_i(store_report),
+      .load_activity_i(load_activity),
+      .compute_activity_i(compute_activity),
+      .store_activity_i(store_activity)
   );
 
   // ---------------------------------------------------------------------------------------------

@@ -53,8 +53,9 @@ module vta_datapath #(
     assign banks_busy[bank] = valid_i[bank] || gemm_valid_q != '0 || bank_busy;
 
     always_ff @(posedge clk_i) begin
-      gemm_valid_q <= rst_ni ? {gemm_valid_q[GemmDelay-2:0], valid_i[bank] && plan_i.uses_gemm} : '0;
-      gemm_rows_q  <= {gemm_rows_q[(GemmDelay-1)*LogRows-1:0], row};
+      if (!rst_ni) gemm_valid_q <= '0;
+      else gemm_valid_q <= {gemm_valid_q[GemmDelay-2:0], valid_i[bank] && plan_i.uses_gemm};
+      gemm_rows_q <= {gemm_rows_q[(GemmDelay-1)*LogRows-1:0], row};
     end
 
     vta_gemm #(

@@ -34,7 +34,7 @@ module vta_fetch #(
   logic [3:0] fault_q;
   logic launched_q, launch, halted;
   vta_pkg::reader_t reader;
-  logic empty, unused_full, head_valid, head_error, has_room, dispatch, drained;
+  logic empty, unused_full, head_valid, head_error, has_room, dispatch, drained, unreadable;
 
   assign halted = stop_i || fault_q != '0;
   assign launch = enable_i && !launched_q && !halted;
@@ -101,6 +101,7 @@ module vta_fetch #(
 
   assign drained = launched_q && !reader.busy && !reader.valid && empty && !halted;
   assign finished_o = drained && !reader.overflow;
+  assign unreadable = (head_valid && head_error) || (drained && reader.overflow);
 
   always_ff @(posedge clk_i) begin
     if (launch) index_o <= '0;
@@ -111,7 +112,7 @@ module vta_fetch #(
       fault_q <= '0;
     end else if (!halted) begin
       if (launch || finished_o) launched_q <= launch;
-      if (head_valid ? head_error : drained && reader.overflow) fault_q <= vta_isa_pkg::FaultDramRange;
+      if (unreadable) fault_q <= vta_isa_pkg::FaultDramRange;
       else if (head_valid && !legal) fault_q <= vta_isa_pkg::FaultIllegalInstruction;
     end
   end

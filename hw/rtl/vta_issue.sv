@@ -87,9 +87,8 @@ module vta_issue (
       if (pop || start_o) waiting_q <= pop;
       if (start_o || retire_o) started_q <= start_o;
       if (flush_i || (faulted_i && pending && index_q > fault_index_i)) stop_o <= 1'b1;
-      if (ended && faults) begin
-        fault_q <= progress_i.sram_fault ? vta_isa_pkg::FaultSramRange : vta_isa_pkg::FaultDramRange;
-      end
+      if (ended && progress_i.sram_fault) fault_q <= vta_isa_pkg::FaultSramRange;
+      else if (ended && progress_i.dram_fault) fault_q <= vta_isa_pkg::FaultDramRange;
     end
   end
 

@@ -97,7 +97,7 @@ package vta_pkg;
     logic        active;   // it may have traffic on the bus, so a reset must wait
     logic        pending;  // it holds an instruction that has not retired
     logic [3:0]  fault;
-    logic [27:0] index;
+    logic [27:0] index;    // IndexBits
   } report_t;
 
   // The token queues as one module sees them: a bit for each of its neighbours.

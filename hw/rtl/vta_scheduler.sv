@@ -106,7 +106,8 @@ module vta_scheduler #(
       step_i.valid && step_i.paired |-> Banks == 2 && step_i.first_dst[0] != step_i.second_dst[0]);
   pair_shares_source :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
-      step_i.valid && step_i.paired && plan_i.uses_source |-> step_i.first_src == step_i.second_src);
+      step_i.valid && step_i.paired && plan_i.uses_source
+      |-> step_i.first_src == step_i.second_src);
 `endif
 
 endmodule
