@@ -1,0 +1,94 @@
+// Runs the LSTM on any back end, checks it against the host, and times it. The instructions are in
+// accelerated.cpp.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "accelerated.hpp"
+#include "cli/device_flags.hpp"
+#include "cli/output.hpp"
+#include "vtakit/isa/files.hpp"
+
+namespace {
+
+using namespace vtakit;
+
+struct Options {
+  DeviceOptions device;
+  std::string data;
+  uint32_t steps = 1;
+  uint32_t trips = 30;
+  bool json = false;
+};
+
+lstm::Network read_network(const std::filesystem::path& folder) {
+  constexpr uint64_t kLargestFile = 256 << 20;
+  return {parse_file(folder / "weights.txt", kLargestFile, lstm::parse_weights),
+          parse_file(folder / "biases.txt", kLargestFile, lstm::parse_biases),
+          parse_file(folder / "inputs.txt", kLargestFile, lstm::parse_inputs)};
+}
+
+int run(const Options& options) {
+  const lstm::Network network =
+      options.data.empty() ? lstm::default_network() : read_network(options.data);
+  Device device = open_device(options.device);
+  lstm::Accelerated accelerated(device, network, options.steps);
+
+  uint64_t cycles = 0;
+  std::vector<double> seconds;
+  for (uint32_t trip = 0; trip < options.trips; ++trip) {
+    accelerated.set_up();
+    const auto start = std::chrono::steady_clock::now();
+    const RunResult result = accelerated.run();
+    seconds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    cycles = result.counters.cycles();
+  }
+  const auto [least, most] = std::ranges::minmax(seconds);
+  const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / options.trips;
+  const std::vector<lstm::Hidden> h = accelerated.hidden();
+  const bool ok = h == lstm::run_on_host(network, options.steps);
+
+  if (options.json) {
+    cli::JsonObject()
+        .add("ok", ok)
+        .add("cycles", cycles)
+        .add_json("h", fmt::format("{}", h))
+        .add("min_seconds", least)
+        .add("mean_seconds", mean)
+        .add("max_seconds", most)
+        .print();
+  } else {
+    for (size_t step = 0; step < h.size(); ++step) {
+      if (h.size() > 1) fmt::print("step {}\n", step + 1);
+      for (size_t cell = 0; cell < lstm::kCells; ++cell)
+        fmt::print("h{} ={:5}\n", cell + 1, fmt::join(h[step][cell], ""));
+    }
+    fmt::print("{} the host reference, in {} cycles\n", ok ? "equal to" : "DIFFERENT from",
+               cli::with_commas(cycles));
+    fmt::print("{} trips on {}: min {}, mean {}, max {}\n", options.trips, options.device.backend,
+               cli::duration(least), cli::duration(mean), cli::duration(most));
+  }
+  return ok ? cli::kSuccess : cli::kProgramIsWrong;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Options options;
+  return cli::main(argc, argv, "A three-cell LSTM with all its arithmetic on VTA.",
+                   [&](cli::Arguments& arguments) {
+                     arguments.text("--data", "DIR", options.data,
+                                    "A folder with weights.txt, biases.txt and inputs.txt");
+                     arguments.number("--steps", options.steps,
+                                      "Time steps; the inputs repeat if they run out", 1,
+                                      1'000'000);
+                     arguments.number("--trips", options.trips, "Timed runs", 1, 1'000'000);
+                     arguments.flag("--json", options.json, "Print one JSON object");
+                     cli::device_flags(arguments, options.device);
+                     arguments.action([&] { return run(options); });
+                   });
+}

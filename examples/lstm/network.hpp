@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace lstm {
+
+inline constexpr uint32_t kCells = 3;
+inline constexpr uint32_t kGates = 4;  ///< f, i, g, o
+inline constexpr uint32_t kUnits = 16;
+
+using Vector = std::array<int8_t, kUnits>;
+/// h1, h2 and h3 after one step.
+using Hidden = std::array<Vector, kCells>;
+
+struct Network {
+  std::vector<int8_t> weights;  ///< [cell][W or U][gate][output][input]
+  std::vector<int32_t> biases;  ///< [cell][gate][output]
+  std::vector<int8_t> inputs;   ///< [step][input], repeated for as long as steps go on
+
+  uint32_t input_rows() const { return uint32_t(inputs.size() / kUnits); }
+};
+
+// Each reads the text of one data file, and throws vtakit::Error if it is wrong.
+std::vector<int8_t> parse_weights(std::string_view text);
+std::vector<int32_t> parse_biases(std::string_view text);
+std::vector<int8_t> parse_inputs(std::string_view text);
+
+Network default_network();
+
+/// What the accelerator has to match.
+std::vector<Hidden> run_on_host(const Network& network, uint32_t steps);
+
+}  // namespace lstm
