@@ -7,6 +7,7 @@
 #include "command.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
+#include "vtakit/runtime/profile.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -47,7 +48,7 @@ class Run {
     if (json_) {
       to_json(best).print();
     } else {
-      if (best.ok()) fmt::print("ok: {} cycles\n", with_commas(best.counters.cycles()));
+      if (best.ok()) fmt::print("{}", summary(device_.design, best.counters));
       print_diagnostics(best);
     }
     return best.ok() ? kSuccess : kProgramIsWrong;

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "vtakit/isa/codec.hpp"
 
 namespace vtakit {
 
-/// One line of text for any 128 bits, legal or not.
-std::string disassemble(const Codec& codec, const RawInstruction& raw);
+/// One line of assembly for any 128 bits, legal or not. It assembles to the same fields. `dram`,
+/// unless empty, is written in place of a transfer's dram_base.
+std::string disassemble(const Codec& codec, const RawInstruction& raw, std::string_view dram = {});
+
+/// "dst=0 src=4 wgt=1"
+std::string disassemble(const MicroOp& uop);
 
 }  // namespace vtakit

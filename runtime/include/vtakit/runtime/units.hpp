@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// Quantities as people read them.
+
+namespace vtakit {
+
+/// "1,234,567"
+std::string with_commas(uint64_t number);
+/// Three digits and a unit, from ns to s.
+std::string duration(double seconds);
+/// Three digits and a decimal unit, from B to TB.
+std::string byte_size(double bytes);
+/// "83.0%", and "0.0%" of nothing.
+std::string percentage(uint64_t part, uint64_t whole);
+/// "0.0421", "4.21", "421", "4210"
+std::string three_digits(double number);
+
+}  // namespace vtakit

@@ -1,0 +1,36 @@
+#include "vtakit/runtime/units.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <initializer_list>
+
+namespace vtakit {
+namespace {
+
+// Each unit is a thousand of the one before, and the first has no fractions.
+std::string scaled(double value, std::initializer_list<std::string_view> units) {
+  const auto* unit = units.begin();
+  for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
+  if (unit == units.begin()) return fmt::format("{:.0f} {}", value, *unit);
+  return fmt::format("{} {}", three_digits(value), *unit);
+}
+
+}  // namespace
+
+std::string with_commas(uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string duration(double seconds) { return scaled(seconds * 1e9, {"ns", "us", "ms", "s"}); }
+
+std::string byte_size(double bytes) { return scaled(bytes, {"B", "kB", "MB", "GB", "TB"}); }
+
+std::string percentage(uint64_t part, uint64_t whole) {
+  return fmt::format("{:.1f}%", whole == 0 ? 0 : 100 * double(part) / double(whole));
+}
+
+std::string three_digits(double number) {
+  const int decimals = number > 0 ? 2 - int(std::floor(std::log10(number / 0.9995))) : 0;
+  return fmt::format("{:.{}f}", number, std::max(decimals, 0));
+}
+
+}  // namespace vtakit
