@@ -9,7 +9,7 @@ file(STRINGS rtl/sources.f rtl_sources)
 list(TRANSFORM rtl_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/rtl/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rtl/sources.f)
 
-# Verilator's output and run-time library, apart from our code since they are not ours to warn about.
+# Verilator's output and run-time library are a target apart, since their warnings are not ours.
 add_library(vtakit_verilated OBJECT)
 target_compile_options(vtakit_verilated PRIVATE -w)
 target_include_directories(vtakit_verilated PRIVATE src)

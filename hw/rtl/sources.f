@@ -19,6 +19,7 @@ vta_gemm.sv
 vta_hls_control.sv
 vta_index.sv
 vta_issue.sv
+vta_limits.sv
 vta_lite_port.sv
 vta_load.sv
 vta_loops.sv

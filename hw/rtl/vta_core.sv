@@ -93,6 +93,16 @@ module vta_core #(
 
   localparam int Load = 0, Compute = 1, Store = 2;
 
+  vta_limits #(
+      .Block(Block),
+      .LogUopDepth(LogUopDepth),
+      .LogInpDepth(LogInpDepth),
+      .LogWgtDepth(LogWgtDepth),
+      .LogAccDepth(LogAccDepth),
+      .Banks(Banks),
+      .BusBytes(BusBytes)
+  ) i_limits ();
+
   // ---------------------------------------------------------------------------------------------
   // Control
 
