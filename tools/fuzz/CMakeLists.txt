@@ -1,0 +1,5 @@
+vtakit_library(fuzz)
+target_link_libraries(vtakit_fuzz PUBLIC vtakit::runtime PRIVATE Threads::Threads)
+if(TARGET vtakit::hw)
+  set_source_files_properties(src/campaign.cpp PROPERTIES COMPILE_DEFINITIONS VTAKIT_HAS_RTL)
+endif()

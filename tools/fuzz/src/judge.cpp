@@ -1,0 +1,275 @@
+#include "vtakit/fuzz/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "vtakit/fuzz/generate.hpp"
+#include "vtakit/isa/disassemble.hpp"
+#include "vtakit/isa/footprint.hpp"
+#include "vtakit/runtime/lockstep.hpp"
+#include "vtakit/sim/datapath.hpp"
+#include "vtakit/sim/model.hpp"
+
+namespace vtakit::fuzz {
+namespace {
+
+constexpr uint64_t kLegalBudget = 1 << 24;
+constexpr uint64_t kNoiseBudget = 20'000;
+
+// Gives every instruction of a run to the kernels of each instruction set, which the model alone
+// would not: it picks the best. Throws Error where they differ from the model's scalar values.
+class Kernels {
+ public:
+  explicit Kernels(sim::Model& model) : model_(model), codec_(model.design().config) {
+    for (const std::string& target : sim::simd_targets()) {
+      datapaths_.emplace_back(target, sim::make_simd_datapath(codec_.config(), target));
+    }
+  }
+
+  void follow(const Bases& bases) {
+    bases_ = bases;
+    model_.machine().set_bases(bases);
+    while (const auto ran = model_.machine().step()) {
+      ran_ = *ran;
+      std::visit([&](const auto& op) { repeat(op); }, codec_.decode(ran->bits).operation);
+    }
+  }
+
+ private:
+  void repeat(const Finish& /*finish*/) {}
+
+  void repeat(const Load& load) {
+    if (load.sram_count() == 0 || load.memory == Memory::Uop) return;
+    const DramRows rows =
+        dram_rows(load, codec_.config().element_bytes(load.memory), bases_.of(load.memory));
+    std::vector<std::byte> bytes(rows.count * rows.row_bytes);
+    for (size_t y = 0; y < rows.count; ++y) {
+      model_.dram().read(rows.address + y * rows.stride,
+                         {&bytes[y * rows.row_bytes], size_t(rows.row_bytes)});
+    }
+    for (auto& [target, kernels] : datapaths_) {
+      kernels->load(load, {bytes.data(), size_t(rows.row_bytes)});
+    }
+    compare(buffer_of(load.memory), {load.sram_base, uint32_t(load.sram_count())});
+  }
+
+  void repeat(const Store& store) {
+    const size_t lanes = codec_.config().lanes();
+    std::vector<std::byte> expected;
+    for (uint32_t i = 0; i < store.sram_count(); ++i) {
+      for (const int32_t lane : model_.peek(Memory::Acc, store.sram_base + i)) {
+        expected.push_back(std::byte(lane));
+      }
+    }
+    if (expected.empty()) return;
+    for (auto& [target, kernels] : datapaths_) {
+      std::vector<std::byte> bytes(expected.size());
+      kernels->store(store, {bytes.data(), store.x_size * lanes});
+      if (bytes != expected) fail(fmt::format("{} stores other bytes", target));
+    }
+  }
+
+  template <std::derived_from<LoopNest> Operation>
+  void repeat(const Operation& op) {
+    if (op.steps() == 0) return;
+    std::vector<MicroOp> uops;
+    for (uint32_t i = op.uop_begin; i < op.uop_end; ++i) {
+      uops.push_back(codec_.decode(uint32_t(model_.peek(Memory::Uop, i)[0])));
+    }
+    for (auto& [target, kernels] : datapaths_) {
+      if constexpr (std::same_as<Operation, Gemm>) {
+        kernels->gemm(op, uops);
+      } else {
+        kernels->alu(op, uops);
+      }
+    }
+    std::vector<Range> ranges;
+    footprint(op, uops, Operand::Dst, ranges);
+    for (const Range range : ranges) compare(Memory::Acc, range);
+  }
+
+  void compare(Memory buffer, Range range) const {
+    for (uint32_t index = range.first; index < range.end(); ++index) {
+      const std::vector<int32_t> scalar = model_.peek(buffer, index);
+      for (const auto& [target, kernels] : datapaths_) {
+        const std::vector<int32_t> simd = kernels->peek(buffer, index);
+        if (simd == scalar) continue;
+        const auto [in_scalar, in_simd] = std::ranges::mismatch(scalar, simd);
+        fail(fmt::format("{}[{}][{}] scalar={} {}={}", name(buffer), index,
+                         in_scalar - scalar.begin(), *in_scalar, target, *in_simd));
+      }
+    }
+  }
+
+  [[noreturn]] void fail(const std::string& what) const {
+    throw Error(fmt::format("run {}, instruction {}: {}\n   {}", ran_.launch, ran_.index, what,
+                            disassemble(codec_, ran_.bits)));
+  }
+
+  sim::Model& model_;
+  Codec codec_;
+  std::vector<std::pair<std::string, std::unique_ptr<sim::Datapath>>> datapaths_;
+  Bases bases_;
+  sim::Placed ran_;
+};
+
+std::string describe(const ReplayResult& result) {
+  if (result.faulted_run) {
+    return fmt::format("run {}: {}", *result.faulted_run, to_string(result.diagnostics.back()));
+  }
+  return result.mismatch ? to_string(*result.mismatch) : "a result";
+}
+
+FaultKind fault_of(const ReplayResult& result) {
+  return result.faulted_run ? result.diagnostics.back().kind : FaultKind::None;
+}
+
+ReplayResult run_fresh(const Case& program, const DeviceOptions& options) {
+  Device device = open_device(options);
+  return replay(program, device);
+}
+
+// Runs the scalar reference with the kernels beside it, and has the case expect all its memory.
+void record(Case& program, const Design& design) {
+  Device device = open_device({.design = design, .simulation = {.values = Values::Scalar}});
+  Kernels kernels(dynamic_cast<sim::Model&>(device.platform()));
+  std::map<uint32_t, Blob> written;
+  std::vector<Blob> results;
+  replay(program, device,
+         {.after_launch = [&](size_t run) { kernels.follow(program.runs[run].base); },
+          .after_run =
+              [&](size_t index, const Case::Run& run, const CaseMemory& memory) {
+                for (const Blob& blob : run.write) written.emplace(blob.address(), blob);
+                if (index + 1 != program.runs.size()) return;
+                for (const auto& [address, blob] : written) {
+                  results.emplace_back(address, memory.read(address, size_t(blob.size())),
+                                       fmt::format("expected-{:08x}.bin", address));
+                }
+              }});
+  program.runs.back().expect = std::move(results);
+}
+
+void require_agreement(const Verification& result) {
+  if (result.difference) throw Error(to_string(*result.difference));
+  if (!result.breach.empty()) throw Error(result.breach);
+  if (!result.rtl.ok()) throw Error("the RTL ends in " + describe(result.rtl));
+  for (auto i = size_t(Counter::InpLoadBytes); i <= size_t(Counter::AluOps); ++i) {
+    const uint64_t model = result.model.counters.values[i];
+    const uint64_t rtl = result.rtl.counters.values[i];
+    if (model != rtl) throw Error(fmt::format("{} model={} rtl={}", kCounterNames[i], model, rtl));
+  }
+}
+
+void require_timing(const Verification& result, const Trial& trial, Judgement& judgement) {
+  const Counters& model = result.model.counters;
+  const Counters& rtl = result.rtl.counters;
+  judgement.rtl_cycles = rtl.cycles();
+  judgement.is_exact = model == rtl && !result.drift;
+  const uint64_t allowed =
+      rtl.cycles() > 10'000 ? rtl.cycles() / 100 : std::max<uint64_t>(rtl.cycles() * 3 / 100, 30);
+  const auto [fewer, more] = std::minmax({model.cycles(), rtl.cycles()});
+  if (judgement.is_exact || (!trial.exact && more - fewer <= allowed)) return;
+
+  std::string message = result.drift ? to_string(*result.drift) : "the counters differ";
+  for (size_t i = 0; i < kCounterNames.size(); ++i) {
+    if (model.values[i] == rtl.values[i]) continue;
+    message +=
+        fmt::format("\n   {} model={} rtl={}", kCounterNames[i], model.values[i], rtl.values[i]);
+  }
+  throw Error(message);
+}
+
+// Leaves in judgement.failed the stage that throws.
+void compare_back_ends(Case& program, const Trial& trial, Judgement& judgement) {
+  judgement.failed = Stage::Checker;
+  for (Case::Run& run : program.runs) run.expect.clear();
+  DeviceOptions options{.design = trial.design, .cycle_budget = kLegalBudget};
+  const ReplayResult checked = run_fresh(program, options);
+  judgement.fault = fault_of(checked);
+  judgement.model_cycles = checked.counters.cycles();
+  if (!checked.ok()) throw Error(describe(checked));
+
+  judgement.failed = Stage::Simd;
+  record(program, trial.design);
+  if (!trial.with_rtl) {
+    const ReplayResult simd = run_fresh(program, options);
+    if (!simd.ok()) throw Error(describe(simd));
+    return;
+  }
+
+  judgement.failed = Stage::Rtl;
+  options.cycle_budget = 10 * judgement.model_cycles + kNoiseBudget;  // A hang ends soon.
+  const Verification steady = verify(program, options);
+  if (!steady.model.ok()) {
+    judgement.failed = Stage::Simd;
+    throw Error(describe(steady.model));
+  }
+  require_agreement(steady);
+
+  judgement.failed = Stage::StalledRtl;
+  options.simulation.stall_seed = trial.stall_seed;
+  require_agreement(verify(program, options));
+
+  judgement.failed = Stage::Timing;
+  require_timing(steady, trial, judgement);
+}
+
+void require_recovery(Device& device, const Trial& trial) {
+  Case next = generate(trial.stall_seed, {.config = trial.design.config});
+  record(next, trial.design);
+  device.reset();  // A result may leave spare tokens.
+  device.set_cycle_budget(kLegalBudget);
+  const ReplayResult result = replay(next, device);
+  if (!result.ok()) throw Error("the next program on that device ends in " + describe(result));
+}
+
+void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
+  judgement.failed = Stage::Ending;
+  for (Case::Run& run : program.runs) run.expect.clear();
+  DeviceOptions options{.design = trial.design, .cycle_budget = kNoiseBudget};
+  Device model = open_device(options);
+  const ReplayResult strict = replay(program, model);
+  judgement.fault = fault_of(strict);
+  if (strict.ok()) return compare_back_ends(program, trial, judgement);
+  require_recovery(model, trial);
+
+  options.simulation = {.values = Values::Scalar,
+                        .allowed = {FaultKind::Race, FaultKind::Uninitialised}};
+  const ReplayResult lenient = run_fresh(program, options);
+  if (!trial.with_rtl) return;
+
+  options.backend = "rtl";
+  options.simulation = {.stall_seed = trial.stall_seed};
+  Device rtl = open_device(options);
+  const ReplayResult ended = replay(program, rtl);
+  // Hardware cannot see a race or an uninitialised read, and after one it may do anything.
+  const bool must_stop =
+      !lenient.ok() && lenient.diagnostics.size() == 1 && fault_of(lenient) != FaultKind::Timeout;
+  if (must_stop && ended.ok()) throw Error("the RTL does not notice " + describe(lenient));
+  require_recovery(rtl, trial);
+}
+
+Judgement attempt(void (*compare)(Case&, const Trial&, Judgement&), Case& program,
+                  const Trial& trial) {
+  Judgement judgement;
+  try {
+    compare(program, trial, judgement);
+    judgement.failed = Stage::None;
+  } catch (const std::exception& error) {
+    judgement.message = error.what();
+  }
+  return judgement;
+}
+
+}  // namespace
+
+Judgement judge(Case& program, const Trial& trial) {
+  return attempt(compare_back_ends, program, trial);
+}
+
+Judgement judge_any(Case& program, const Trial& trial) {
+  return attempt(compare_endings, program, trial);
+}
+
+}  // namespace vtakit::fuzz

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "cli/device_flags.hpp"
+#include "cli/output.hpp"
+#include "command.hpp"
+#include "vtakit/fuzz/campaign.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+class Fuzz {
+ public:
+  void declare(Arguments& arguments) {
+    campaign_.threads = std::max(std::thread::hardware_concurrency(), 1U);
+    arguments.choice("--mode", campaign_.mode, fuzz::kModeNames, "Legal programs, or any bits");
+    arguments.option("--seeds", "FIRST..LAST",
+                     "One program for each, or a single seed [0..999; no end with --seconds]",
+                     [this](const std::string& range) { parse_seeds(range); });
+    arguments.number("--seconds", campaign_.seconds, "Stop after this time; 0 is no limit");
+    arguments.number("--jobs", campaign_.threads, "Threads", 1, 1024);
+    arguments.flag("--no-rtl", no_rtl_, "Compare only the scalar reference and the SIMD kernels");
+    arguments.flag("--any-config", campaign_.any_config,
+                   "Draw a configuration for each seed; implies --no-rtl");
+    arguments.flag("--exact", campaign_.exact, "Fail on any difference in cycles or counters");
+    arguments.text("--save", "FOLDER", folder_, "Where a failure's case goes [the current folder]");
+    arguments.flag("--json", json_, "Print one JSON object");
+    design_flags(arguments, campaign_.design);
+  }
+
+  int run() {
+    if (!has_seeds_ && campaign_.seconds != 0) campaign_.last_seed = UINT64_MAX;
+    if (!fuzz::has_rtl() && !json_) fmt::print(stderr, "This build has no RTL: the model alone.\n");
+    campaign_.with_rtl = fuzz::has_rtl() && !no_rtl_ && !campaign_.any_config;
+
+    const fuzz::Report report =
+        fuzz::run(campaign_, [this](const fuzz::Tally& tally) { show_progress(tally); });
+    if (is_terminal_) fmt::print(stderr, "\r\033[K");
+    const std::string saved = report.finding ? save(*report.finding) : "";
+    json_ ? print_json(report, saved) : print_text(report, saved);
+    return report.finding ? kProgramIsWrong : kSuccess;
+  }
+
+ private:
+  void parse_seeds(std::string_view range) {
+    const size_t dots = range.find("..");
+    const std::string_view last = dots == std::string_view::npos ? range : range.substr(dots + 2);
+    campaign_.first_seed = Arguments::parse_number(range.substr(0, dots), 0, UINT64_MAX);
+    campaign_.last_seed = Arguments::parse_number(last, campaign_.first_seed, UINT64_MAX);
+    has_seeds_ = true;
+  }
+
+  // A terminal gets one line that changes, and a log a new one every ten seconds.
+  void show_progress(const fuzz::Tally& tally) {
+    if (!is_terminal_ && ++progress_calls_ % 10 != 0) return;
+    fmt::print(stderr, "{}{} programs in {:.0f} s{}", is_terminal_ ? "\r" : "",
+               with_commas(tally.programs), tally.seconds, is_terminal_ ? "" : "\n");
+  }
+
+  std::string save(const fuzz::Finding& finding) const {
+    const auto stem = std::filesystem::path(folder_) /
+                      fmt::format("fuzz-{}-{}", name(finding.trial.design.core), finding.seed);
+    std::string path = stem.string();
+    for (int copy = 2; std::filesystem::exists(path); ++copy) {
+      path = fmt::format("{}.{}", stem.string(), copy);
+    }
+    write_case(finding.program, path);
+    return path;
+  }
+
+  static std::string replay_command(const fuzz::Finding& finding, const std::string& saved) {
+    using enum fuzz::Stage;
+    const fuzz::Stage stage = finding.judgement.failed;
+    const fuzz::Trial& trial = finding.trial;
+    const bool ends_on_rtl = stage == Ending && trial.with_rtl;
+    const bool is_lockstep = stage == Rtl || stage == StalledRtl || stage == Timing;
+    return fmt::format(
+        "vtakit {} {} --core {} --bus-width {} --memory-latency {}{}{}",
+        is_lockstep ? "verify" : "run", saved, name(trial.design.core), trial.design.bus_bits,
+        trial.design.memory_latency, ends_on_rtl ? " --backend rtl" : "",
+        stage == StalledRtl || ends_on_rtl ? fmt::format(" --stalls {}", trial.stall_seed) : "");
+  }
+
+  void print_json(const fuzz::Report& report, const std::string& saved) const {
+    const fuzz::Tally& tally = report.tally;
+    JsonObject endings;
+    for (size_t i = 0; i < tally.endings.size(); ++i) {
+      if (tally.endings[i] != 0) endings.add(kFaultNames[i], tally.endings[i]);
+    }
+    JsonObject failure;
+    if (const auto& finding = report.finding) {
+      failure.add("seed", finding->seed)
+          .add("stage", name(finding->judgement.failed))
+          .add("message", finding->judgement.message)
+          .add("case", saved)
+          .add("replay", replay_command(*finding, saved));
+    }
+    JsonObject()
+        .add("ok", !report.finding)
+        .add("rtl", campaign_.with_rtl)
+        .add("programs", tally.programs)
+        .add("instructions", tally.instructions)
+        .add("rtl_cycles", tally.rtl_cycles)
+        .add("long_programs", tally.long_programs)
+        .add("inexact_programs", tally.inexact)
+        .add("worst_cycle_error", tally.worst_error)
+        .add("host_seconds", tally.seconds)
+        .add_json("faults", endings.text())
+        .add_json("failure", report.finding ? failure.text() : "null")
+        .print();
+  }
+
+  void print_text(const fuzz::Report& report, const std::string& saved) const {
+    const fuzz::Tally& tally = report.tally;
+    fmt::print("{}: {} programs, {} instructions, in {}\n", report.finding ? "failed" : "ok",
+               with_commas(tally.programs), with_commas(tally.instructions),
+               duration(tally.seconds));
+    if (tally.rtl_cycles != 0) {
+      fmt::print(
+          "timing: {} RTL cycles, {} programs over 10,000; {} inexact, worst error {:.2f}%\n",
+          with_commas(tally.rtl_cycles), with_commas(tally.long_programs),
+          with_commas(tally.inexact), 100 * tally.worst_error);
+    }
+    for (size_t i = 0; campaign_.mode == fuzz::Mode::Bits && i < tally.endings.size(); ++i) {
+      if (tally.endings[i] == 0) continue;
+      fmt::print("{:>10} {}\n", with_commas(tally.endings[i]), i == 0 ? "result" : kFaultNames[i]);
+    }
+    std::fflush(stdout);
+    if (const auto& finding = report.finding) {
+      fmt::print(stderr, "error[{}]: seed {}, {}\nreplay: {}\n", name(finding->judgement.failed),
+                 finding->seed, finding->judgement.message, replay_command(*finding, saved));
+    }
+  }
+
+  fuzz::Campaign campaign_;
+  std::string folder_;
+  bool has_seeds_ = false;
+  bool no_rtl_ = false;
+  bool json_ = false;
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  uint32_t progress_calls_ = 0;
+};
+
+const Register kFuzz("fuzz", "Compare the back ends on random programs", bind<Fuzz>);
+
+}  // namespace
+}  // namespace vtakit::cli

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include "cli/device_flags.hpp"
+#include "cli/output.hpp"
+#include "command.hpp"
+#include "program_source.hpp"
+#include "vtakit/runtime/lockstep.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+std::string json_of(const Difference& difference) {
+  JsonObject json;
+  json.add("run", difference.run)
+      .add_json("instruction",
+                difference.instruction ? std::to_string(*difference.instruction) : "null")
+      .add("buffer", difference.buffer == Memory::Out ? "dram" : name(difference.buffer))
+      .add("index", difference.index)
+      .add("lane", difference.lane)
+      .add("model", difference.model)
+      .add("rtl", difference.rtl)
+      .add("message", to_string(difference));
+  return json.text();
+}
+
+bool rtl_has_ended(const Verification& result) {
+  return result.model.ok() ? result.ok() : result.rtl.mismatch.has_value();
+}
+
+void print_json(const Verification& result) {
+  JsonObject json;
+  json.add("ok", result.ok())
+      .add("instructions", result.instructions)
+      .add_json("difference", result.difference ? json_of(*result.difference) : "null");
+  if (!result.breach.empty()) json.add("breach", result.breach);
+  if (result.drift) json.add("drift", to_string(*result.drift));
+  json.add_json("model", to_json(result.model).text());
+  const bool has_result = rtl_has_ended(result) || !result.rtl.ok();
+  json.add_json("rtl", has_result ? to_json(result.rtl).text() : "null").print();
+}
+
+void print_text(const Verification& result) {
+  if (result.ok()) {
+    fmt::print("ok: model and RTL agree on {} instructions\n", with_commas(result.instructions));
+  }
+  if (!result.model.faulted_run) {
+    fmt::print("model: {} cycles\n", with_commas(result.model.counters.cycles()));
+  }
+  if (rtl_has_ended(result)) {
+    fmt::print("rtl:   {} cycles\n", with_commas(result.rtl.counters.cycles()));
+  }
+  if (result.drift) fmt::print("first drift: {}\n", to_string(*result.drift));
+  std::fflush(stdout);
+
+  print_diagnostics(result.model);
+  if (result.difference)
+    fmt::print(stderr, "error[difference]: {}\n", to_string(*result.difference));
+  if (!result.breach.empty()) fmt::print(stderr, "error[breach]: {}\n", result.breach);
+  if (result.model.ok() && !result.rtl.ok()) {
+    fmt::print(stderr, "on the RTL alone:\n");
+    print_diagnostics(result.rtl);
+  }
+}
+
+class Verify {
+ public:
+  void declare(Arguments& arguments) {
+    SimulationOptions& simulation = device_.simulation;
+    arguments.flag("--json", json_, "Print one JSON object");
+    arguments.number("--max-cycles", device_.cycle_budget, "The budget of one wait", 1);
+    arguments.choose("--values", {"simd", "scalar"}, 0, "How the model computes",
+                     [&](size_t i) { simulation.values = Values(i); });
+    arguments.option("--stalls", "SEED", "Stall the RTL's AXI channels at random",
+                     [&](const std::string& seed) {
+                       simulation.stall_seed = Arguments::parse_number(seed, 0, UINT64_MAX);
+                     });
+    arguments.text("--wave", "FILE.fst", simulation.wave_file,
+                   "Write the RTL's waveform, up to the first difference");
+    source_.declare(arguments);
+    design_flags(arguments, device_.design);
+  }
+
+  int run() {
+    const Verification result = verify(source_.load(device_.design.config), device_);
+    json_ ? print_json(result) : print_text(result);
+    return result.ok() ? kSuccess : kProgramIsWrong;
+  }
+
+ private:
+  ProgramSource source_;
+  DeviceOptions device_;
+  bool json_ = false;
+};
+
+const Register kVerify("verify", "Run the model and the RTL in lockstep", bind<Verify>);
+
+}  // namespace
+}  // namespace vtakit::cli
