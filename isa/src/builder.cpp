@@ -13,16 +13,32 @@ namespace {
 // first by a cycle for every micro-op.
 constexpr uint32_t kLongestMergedUopLoad = 128;
 
-// A loop that runs once has no use for its factors, which then need not fit their fields.
-Loop tidy(const Loop& loop) { return loop.count > 1 ? loop : Loop{loop.count}; }
-
 Kernel over(Range dst, uint32_t src = 0, uint32_t src_step = 0) {
   return {{{dst.first, src}}, {}, {dst.count, 1, src_step}};
 }
 
 }  // namespace
 
-Builder::Builder(const Config& config) : codec_(config), planner_(config) {}
+Builder::Builder(const Config& config, Target target)
+    : codec_(config), target_(target), hardware_(capabilities_of(target)), planner_(config) {
+  // What an earlier program left in the accumulators may be stale too.
+  if (!hardware_.stores_accumulators) stale_.emplace(config, true);
+}
+
+void Builder::reserve_scratch(Range accumulators) {
+  if (accumulators.count != 0) {
+    check_index(Memory::Acc, uint64_t{accumulators.first} + accumulators.count - 1);
+  }
+  scratch_ = accumulators;
+}
+
+void Builder::reserve_zeros(uint32_t address) {
+  if (address % config().largest_element_bytes() != 0) {
+    throw Error(fmt::format("the zeros at {:#x} are not aligned to {} bytes", address,
+                            config().largest_element_bytes()));
+  }
+  zeros_ = address;
+}
 
 void Builder::check_index(Memory buffer, uint64_t index) const {
   if (index < config().depth(buffer)) return;
@@ -42,16 +58,28 @@ void Builder::transfer(Memory memory, uint32_t index, const Tile& tile, const Pa
   const uint32_t stride = tile.height > 1 ? tile.stride.value_or(tile.width) : tile.width;
   const Operation op{
       {memory, index, tile.address / element_bytes, tile.height, tile.width, stride, pad}};
-  const RawInstruction raw = codec_.encode({op});
+  codec_.encode({op});
   if (op.sram_count() == 0) return;
   check_index(buffer_of(memory), index + op.sram_count() - 1);
+  lower(op);
+}
 
+void Builder::append(const RawInstruction& raw, const Transfer& transfer) {
   const Module module = module_of(raw);
-  planner_.touch(module, buffer_of(memory), {index, uint32_t(op.sram_count())},
-                 module != Module::Store);
-  if (tile.height != 0) planner_.touch(module, dram_rows(op, element_bytes));
+  planner_.touch(module, buffer_of(transfer.memory),
+                 {transfer.sram_base, uint32_t(transfer.sram_count())}, module != Module::Store);
+  if (transfer.y_size != 0) {
+    planner_.touch(module, dram_rows(transfer, config().element_bytes(transfer.memory)));
+  }
   planner_.append(raw);
 }
+
+void Builder::emit(const Load& load) {
+  append(codec_.encode({load}), load);
+  if (stale_) stale_->update(load);
+}
+
+void Builder::emit(const Store& store) { append(codec_.encode({store}), store); }
 
 void Builder::load(Memory memory, uint32_t index, const Tile& from, const Padding& pad) {
   if (memory == Memory::Uop || memory == Memory::Out || memory > Memory::Acc8Bit) {
@@ -68,14 +96,21 @@ void Builder::compute(Operation op, const Kernel& kernel) {
     throw Error(fmt::format("instruction {} has {} micro-ops, but the buffer holds {}", size(),
                             kernel.uops.size(), config().depth(Memory::Uop)));
   }
-  op.outer = tidy(kernel.outer);
-  op.inner = tidy(kernel.inner);
-  op.uop_end = uint32_t(kernel.uops.size());
+  op = with_loops(op, kernel);
   if (op.steps() == 0) return;
 
   for (const Use& use : uses(op)) {
     check_index(use.buffer, highest_index(op, kernel.uops, use.operand));
   }
+  if (target_ == Target::Vtakit) return append(op, kernel);
+  // One operation may become many instructions, so whatever does not fit must throw before any.
+  for (const MicroOp& uop : kernel.uops) codec_.encode(uop);
+  codec_.encode({op});
+  lower(op, kernel);
+}
+
+template <class Operation>
+void Builder::append(const Operation& op, const Kernel& kernel) {
   std::vector<uint32_t> packed;
   packed.reserve(kernel.uops.size());
   for (const MicroOp& uop : kernel.uops) packed.push_back(codec_.encode(uop));
@@ -91,13 +126,22 @@ void Builder::compute(Operation op, const Kernel& kernel) {
       planner_.touch(Module::Compute, use.buffer, range, use.writes);
   }
   planner_.append(raw);
+  if (stale_) stale_->update(op, kernel.uops);
+}
+
+void Builder::emit(const Gemm& gemm, const Kernel& kernel) {
+  append(with_loops(gemm, kernel), kernel);
+}
+
+void Builder::emit(const Alu& alu, const Kernel& kernel) {
+  append(with_loops(alu, kernel), kernel);
 }
 
 // Kernels fill the buffer from the bottom. When one no longer fits, all are dropped.
 uint32_t Builder::make_resident(const std::vector<uint32_t>& uops) {
   if (const auto found = resident_.find(uops); found != resident_.end()) return found->second;
   const auto count = uint32_t(uops.size());
-  if (uops_on_chip_ + count > config().depth(Memory::Uop)) {
+  if (uops_on_chip_ + count > uop_depth()) {
     resident_.clear();
     uops_on_chip_ = 0;
     open_uop_load_.reset();
@@ -155,7 +199,7 @@ Program Builder::finish() {
   planner_.append(codec_.encode({Finish{}}));
   Program program{config(), std::move(planner_.instructions()), std::move(uops_),
                   std::move(splits_)};
-  *this = Builder(program.config);
+  *this = Builder(program.config, target_);
   return program;
 }
 

@@ -3,10 +3,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "vtakit/isa/portability.hpp"
+
 namespace vtakit::sim {
 
 Accelerator::Accelerator(const Design& design, Dram& dram, const SimulationOptions& options)
-    : design_(design), machine_(design, dram, options) {}
+    : design_(design), machine_(design, dram, options) {
+  if (options.target == Target::Vtakit) return;
+  PortabilityChecker::Peek peek;
+  if (options.values != Values::None) {
+    peek = [this](uint32_t index) { return machine_.peek(Memory::Acc, index); };
+  }
+  machine_.inspect([this, checker = PortabilityChecker(design.config, options.target, peek)](
+                       const Placed& placed, std::span<const MicroOp> uops) mutable {
+    if (const auto finding = checker.check(placed.bits, uops)) {
+      machine_.report(finding->kind, finding->message);
+    }
+  });
+}
 
 uint32_t& Accelerator::plain(uint32_t offset) {
   return blocks_[offset / reg::kBlockBytes].words[offset % reg::kBlockBytes / 4];

@@ -7,6 +7,7 @@
 
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/footprint.hpp"
+#include "vtakit/isa/portability.hpp"
 #include "vtakit/isa/program.hpp"
 #include "vtakit/isa/token_planner.hpp"
 
@@ -48,11 +49,22 @@ struct Immediate {
 ///     device.run(b.finish());
 class Builder {
  public:
-  explicit Builder(const Config& config = {});
+  /// Accumulators that a target without MUL needs for each product that is in progress.
+  static constexpr uint32_t kScratchPerProduct = 4;
+
+  /// For one of upstream's targets, an operation becomes whatever instructions give its values
+  /// there (docs/portability.md). Only the amounts of a shift by lanes are the author's concern.
+  explicit Builder(const Config& config = {}, Target target = Target::Vtakit);
 
   const Config& config() const { return codec_.config(); }
+  Target target() const { return target_; }
   /// Instructions so far.
   uint32_t size() const { return planner_.size(); }
+
+  /// Lets a target without MUL overwrite these accumulators in every later multiplication.
+  void reserve_scratch(Range accumulators);
+  /// Where a target that cannot pad finds largest_element_bytes() of zeros, aligned to that size.
+  void reserve_zeros(uint32_t address);
 
   /// Copies a tile, in a frame of zeros, to consecutive elements from `index` on.
   void load(Memory memory, uint32_t index, const Tile& from, const Padding& pad = {});
@@ -77,7 +89,7 @@ class Builder {
   void raw(const Instruction& instruction);
   /// Ends a launch here, without FINISH.
   void split();
-  /// Appends FINISH and hands the program over, leaving the builder as new.
+  /// Appends FINISH and hands the program over, leaving the builder as new, with no reserves.
   Program finish();
 
  private:
@@ -85,10 +97,45 @@ class Builder {
   void transfer(Memory memory, uint32_t index, const Tile& tile, const Padding& pad);
   template <class Operation>
   void compute(Operation op, const Kernel& kernel);
+  template <class Operation>
+  static Operation with_loops(Operation op, const Kernel& kernel) {
+    // A loop that runs once has no use for its factors, which then need not fit their fields.
+    op.outer = kernel.outer.count > 1 ? kernel.outer : Loop{kernel.outer.count};
+    op.inner = kernel.inner.count > 1 ? kernel.inner : Loop{kernel.inner.count};
+    op.uop_end = uint32_t(kernel.uops.size());
+    return op;
+  }
+  void emit(const Load& load);
+  void emit(const Store& store);
+  void emit(const Gemm& gemm, const Kernel& kernel);
+  void emit(const Alu& alu, const Kernel& kernel);
+  void append(const RawInstruction& raw, const Transfer& transfer);
+  template <class Operation>
+  void append(const Operation& op, const Kernel& kernel);
+  uint32_t uop_depth() const { return std::min(config().depth(Memory::Uop), hardware_.most_uops); }
   uint32_t make_resident(const std::vector<uint32_t>& uops);
   void check_index(Memory buffer, uint64_t index) const;
 
+  // In builder_workarounds.cpp. Operations arrive checked, and not empty.
+  void lower(const Load& load);
+  void lower(const Store& store);
+  void lower(const Gemm& gemm, const Kernel& kernel);
+  void lower(const Alu& alu, const Kernel& kernel);
+  template <class Operation>
+  void untangle(const Operation& op, const Kernel& kernel);
+  void multiply(const Alu& alu, const Kernel& kernel);
+  void multiply_lanes(std::span<const MicroOp> steps);
+  void scale(std::span<const MicroOp> steps, int32_t factor);
+  void assign(const Kernel& kernel);
+  void assign(Range dst, Range src);
+  [[noreturn]] void refuse(std::string_view cause) const;
+
   Codec codec_;
+  Target target_;
+  Capabilities hardware_;
+  std::optional<StaleOutputs> stale_;  // If the target has any.
+  Range scratch_{0, 0};
+  std::optional<uint32_t> zeros_;
   TokenPlanner planner_;
   std::vector<uint32_t> splits_;
   std::vector<uint32_t> uops_;

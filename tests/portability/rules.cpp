@@ -1,0 +1,143 @@
+#include <functional>
+#include <random>
+
+#include "support/catch.hpp"
+#include "support/support.hpp"
+#include "vtakit/isa/builder.hpp"
+#include "vtakit/runtime/backends.hpp"
+#include "vtakit/runtime/replay.hpp"
+
+namespace vtakit {
+namespace {
+
+using Body = std::function<void(Builder&, uint32_t data)>;
+
+// Whether a target refuses a program that was written with no regard for it.
+bool is_refused(Target target, const Body& body) {
+  Device device = open_device({.simulation = {.target = target}});
+  const Buffer data = device.allocate(1 << 16);
+  Builder builder(device.config());
+  for (const Memory memory : {Memory::Inp, Memory::Wgt, Memory::Acc}) {
+    builder.load(memory, 0, {data.address(), 8});
+  }
+  body(builder, data.address());
+  try {
+    device.run(builder.finish());
+  } catch (const Fault& fault) {
+    REQUIRE(fault.error().kind == FaultKind::Portability);
+    return true;
+  }
+  return false;
+}
+
+Body shift_by(int32_t amount) {
+  return [=](Builder& b, uint32_t) { b.alu(AluOp::Shr, Range{0}, Immediate{amount}); };
+}
+
+Body shift_by_lane(int32_t amount) {
+  return [=](Builder& b, uint32_t) {
+    b.alu(AluOp::Add, Range{1}, Immediate{amount});
+    b.alu(AluOp::Shr, Range{0}, Range{1});
+  };
+}
+
+Body gemm_of(const Kernel& kernel) {
+  return [=](Builder& b, uint32_t) { b.gemm(kernel); };
+}
+
+Body raw_load(Load load) {
+  return [=](Builder& b, uint32_t data) mutable {
+    load.dram_base = data / b.config().element_bytes(load.memory);
+    b.raw({load});
+  };
+}
+
+// Builder's programs count micro-op loads from their own micro-ops.
+Body uop_load(const Load& load) {
+  return [=](Builder& b, uint32_t) { b.raw({load}); };
+}
+
+TEST_CASE("each difference of upstream's cores is flagged, for that core alone") {
+  struct Row {
+    const char* name;
+    bool hls;
+    bool chisel;
+    Body body;
+  };
+  // clang-format off
+  const std::vector<Row> rows{
+      {"MUL", true, true, [](Builder& b, uint32_t) { b.alu(AluOp::Mul, Range{0}, Range{1}); }},
+      {"8-bit load", true, true, [](Builder& b, uint32_t at) { b.load(Memory::Acc8Bit, 0, {at}); }},
+      {"shift 15", false, false, shift_by(15)},
+      {"shift -16", false, false, shift_by(-16)},
+      {"shift 16", true, false, shift_by(16)},
+      {"shift -17", true, false, shift_by(-17)},
+      {"shift 32", true, true, shift_by(32)},
+      {"shift -32", true, true, shift_by(-32)},
+      {"lanes of 15", false, false, shift_by_lane(15)},
+      {"lanes of 16", true, false, shift_by_lane(16)},
+      {"lanes of -1", false, true, shift_by_lane(-1)},
+      {"immediate, other source", false, true,
+       [](Builder& b, uint32_t) { b.alu(AluOp::Add, Kernel{{{0, 1}}}, Immediate{1}); }},
+      {"store after load", true, true, [](Builder& b, uint32_t at) { b.store({at}, 0); }},
+      {"store after reset", true, true,
+       [](Builder& b, uint32_t at) { b.gemm({{{}}}); b.reset(Range{0}); b.store({at}, 0); }},
+      {"store after GEMM", false, false,
+       [](Builder& b, uint32_t at) { b.gemm({{{}}}); b.store({at}, 0); }},
+      {"padded weights", true, false, raw_load({{Memory::Wgt, 0, 0, 1, 1, 1, {1}}})},
+      {"bare padding", true, false, raw_load({{Memory::Inp, 0, 0, 1, 0, 0, {0, 0, 1}}})},
+      {"no rows", false, true, raw_load({{Memory::Inp, 0, 0, 0, 1, 1}})},
+      {"two rows of micro-ops", true, false, uop_load({{Memory::Uop, 0, 0, 2, 1, 1}})},
+      {"no rows of micro-ops", true, true, uop_load({{Memory::Uop, 0, 0, 0, 1, 1}})},
+      {"micro-op 2047", false, false, uop_load({{Memory::Uop, 2047, 0, 1, 1, 1}})},
+      {"micro-op 2048", false, true, uop_load({{Memory::Uop, 2048, 0, 1, 1, 1}})},
+      {"empty loop", false, true, [](Builder& b, uint32_t) { b.raw({Gemm{}}); }},
+      {"GEMM at distance 2", true, false, gemm_of({{{0}, {1}, {0}}})},
+      {"GEMM at distance 3", false, false, gemm_of({{{0}, {1}, {2}, {0}}})},
+      {"ALU chain", true, true,
+       [](Builder& b, uint32_t) { b.alu(AluOp::Add, Range{1, 2}, Range{0, 2}); }},
+  };
+  // clang-format on
+  for (const Row& row : rows) {
+    CAPTURE(row.name);
+    CHECK_FALSE(is_refused(Target::Vtakit, row.body));
+    CHECK(is_refused(Target::UpstreamHls, row.body) == row.hls);
+    CHECK(is_refused(Target::UpstreamChisel, row.body) == row.chisel);
+  }
+}
+
+TEST_CASE("hazards are those that a walk through every step finds") {
+  std::mt19937 random(5);
+  const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
+  const auto loop = [&] { return Loop{1 + below(7), below(7), below(7)}; };
+  const Capabilities hls = capabilities_of(Target::UpstreamHls);
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::vector<MicroOp> uops(1 + below(3));
+    for (MicroOp& uop : uops) uop = {below(12), below(12)};
+    const LoopNest nest{0, uint32_t(uops.size()), loop(), loop()};
+    std::vector<MicroOp> steps;
+    for_each_step(nest, uops, [&](const MicroOp& step) { steps.push_back(step); });
+    bool in_gemm = false;
+    bool in_alu = false;
+    for (size_t i = 1; i < steps.size(); ++i) {
+      const uint32_t last = steps[i - 1].dst;
+      in_gemm |= steps[i].dst == last || (i > 1 && steps[i].dst == steps[i - 2].dst);
+      in_alu |= steps[i].dst == last || steps[i].src == last;
+    }
+    REQUIRE(find_hazard(hls, Gemm{nest}, uops).has_value() == in_gemm);
+    REQUIRE(find_hazard(hls, Alu{nest}, uops).has_value() == in_alu);
+  }
+}
+
+TEST_CASE("the layers that TVM ran on a Pynq pass for its bitstream", "[cases]") {
+  for (const auto& folder : test::cases_in("networks")) {
+    if (!folder.filename().string().starts_with("resnet18")) continue;
+    CAPTURE(folder);
+    const Case recorded = read_case(folder);
+    Device device = open_device({.simulation = {.target = Target::UpstreamHls}});
+    CHECK(replay(recorded, device).ok());
+  }
+}
+
+}  // namespace
+}  // namespace vtakit
