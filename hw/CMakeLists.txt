@@ -15,8 +15,9 @@ target_compile_options(vtakit_verilated PRIVATE -w)
 target_include_directories(vtakit_verilated PRIVATE src)
 target_link_libraries(vtakit_verilated PRIVATE vtakit::isa)
 
-set(verilator_flags -O3 -fno-reloop --x-assign fast --x-initial fast --timescale 1ns/1ps
-    --no-trace-params --trace-structs --trace-max-width 512 --output-split 0)
+# Turning wide copies into loops, and splitting always blocks, each slow this design by 5 to 8%.
+set(verilator_flags -O3 -fno-reloop -fno-split --x-assign fast --x-initial fast
+    --timescale 1ns/1ps --no-trace-params --trace-structs --trace-max-width 512 --output-split 0)
 if(VTAKIT_RTL_COVERAGE)
   list(APPEND verilator_flags --assert --coverage-line)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/coverage)
