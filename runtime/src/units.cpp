@@ -20,6 +20,10 @@ std::string scaled(double value, std::initializer_list<std::string_view> units) 
 
 std::string with_commas(uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
+std::string counted(uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
 std::string duration(double seconds) { return scaled(seconds * 1e9, {"ns", "us", "ms", "s"}); }
 
 std::string byte_size(double bytes) { return scaled(bytes, {"B", "kB", "MB", "GB", "TB"}); }

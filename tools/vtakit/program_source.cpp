@@ -4,8 +4,10 @@
 
 #include <optional>
 
+#include "cli/output.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/footprint.hpp"
+#include "vtakit/runtime/assembly.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -72,8 +74,13 @@ void refuse_overlap(const std::vector<Blob>& blobs) {
 
 }  // namespace
 
+void config_flag(Arguments& arguments, Config& config) {
+  arguments.option("--config", "FILE", "A vta_config.json, for a program that brings none",
+                   [&config](const std::string& file) { config = read_config(file); });
+}
+
 void ProgramSource::declare(Arguments& arguments) {
-  arguments.text("CASE", "", path_, "A case folder");
+  arguments.text("CASE", "", path_, "A case folder, or a file of assembly");
   arguments.heading("Loose files, in place of a case");
   arguments.text("--insn", "FILE[@ADDRESS]", instructions_, "Instructions");
   constexpr std::array kHelp{"Micro-ops", "Weights", "Inputs", "Accumulators",
@@ -91,11 +98,28 @@ std::string ProgramSource::output_file() const {
   return LooseFile(files_[size_t(Memory::Out)]).path;
 }
 
-Case ProgramSource::load(const Config& config) const {
+Case ProgramSource::load(const Config& config) {
   const bool has_loose = !instructions_.empty() || files_ != decltype(files_){};
   if (!path_.empty() && has_loose) throw Error("give a case or loose files, not both");
-  if (path_.empty() && instructions_.empty()) throw Error("give a case, or --insn and its files");
-  return has_loose ? load_loose(config) : read_case(path_);
+  if (path_.empty() && instructions_.empty())
+    throw Error("give a case, a file of assembly, or --insn and its files");
+  if (has_loose) return load_loose(config);
+  const std::filesystem::path path(path_);
+  if (std::filesystem::is_directory(path) || path.extension() == ".json") return read_case(path);
+  Assembly assembly = read_assembly(path, config);
+  // After a run that does not wait, an instruction's index may belong to either launch.
+  if (std::ranges::all_of(assembly.program.runs, &Case::Run::wait))
+    lines_ = std::move(assembly.lines);
+  return std::move(assembly.program);
+}
+
+void ProgramSource::print_diagnostics(const ReplayResult& result) const {
+  cli::print_diagnostics(result);
+  if (!result.faulted_run || lines_.empty()) return;
+  const std::vector<uint32_t>& lines = lines_[*result.faulted_run];
+  const uint32_t index = result.diagnostics.back().instruction;
+  if (index >= lines.size()) return;
+  fmt::print(stderr, "   note: instruction {} is at {}:{}\n", index, path_, lines[index]);
 }
 
 Case ProgramSource::load_loose(const Config& config) const {

@@ -4,16 +4,18 @@
 #include <string>
 
 #include "cli/arguments.hpp"
-#include "vtakit/runtime/case.hpp"
+#include "vtakit/runtime/replay.hpp"
 
 namespace vtakit::cli {
 
-/// The arguments that name a program: a case, or the loose raw files that other compilers emit.
+/// The arguments that name a program: a case, assembly, or the raw files that other compilers emit.
 class ProgramSource {
  public:
   void declare(Arguments& arguments);
   /// `config` serves for whatever brings none of its own.
-  Case load(const Config& config) const;
+  Case load(const Config& config);
+  /// Prints the diagnostics and, for assembly, the line of the instruction at fault.
+  void print_diagnostics(const ReplayResult& result) const;
   /// For titles.
   std::string name() const { return path_.empty() ? instructions_ : path_; }
   /// Empty without --out.
@@ -27,6 +29,10 @@ class ProgramSource {
   std::string path_;
   std::string instructions_;
   std::array<std::string, 5> files_;  // By Memory.
+  std::vector<std::vector<uint32_t>> lines_;
 };
+
+/// --config, for a command that opens no device.
+void config_flag(Arguments& arguments, Config& config);
 
 }  // namespace vtakit::cli

@@ -49,7 +49,7 @@ class Run {
       to_json(best).print();
     } else {
       if (best.ok()) fmt::print("{}", summary(device_.design, best.counters));
-      print_diagnostics(best);
+      source_.print_diagnostics(best);
     }
     return best.ok() ? kSuccess : kProgramIsWrong;
   }

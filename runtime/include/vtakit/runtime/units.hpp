@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 // Quantities as people read them.
 
@@ -9,6 +10,8 @@ namespace vtakit {
 
 /// "1,234,567"
 std::string with_commas(uint64_t number);
+/// "1 cycle", "1,024 cycles"
+std::string counted(uint64_t number, std::string_view noun);
 /// Three digits and a unit, from ns to s.
 std::string duration(double seconds);
 /// Three digits and a decimal unit, from B to TB.

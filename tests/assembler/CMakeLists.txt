@@ -1,0 +1,2 @@
+vtakit_test(assembler WITH_CASES)
+add_dependencies(test_assembler vtakit)

@@ -1,0 +1,64 @@
+#include "same_case.hpp"
+#include "support/catch.hpp"
+#include "support/support.hpp"
+#include "vtakit/isa/assemble.hpp"
+#include "vtakit/isa/disassemble.hpp"
+
+using namespace vtakit;
+
+TEST_CASE("any 128 bits survive a line of text") {
+  const Config config =
+      GENERATE(Config{}, Config{2, 3, 12, 13, 14, 16}, Config{0, 5, 15, 15, 18, 16});
+  const Codec codec(config);
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    RawInstruction raw{{random(), random()}};
+    // Sparse bits meet the defaults and the short forms.
+    for (int thinning = i % 6; thinning > 0; --thinning) {
+      raw.words = {raw.words[0] & (random() | 7), raw.words[1] & random()};
+    }
+    const std::string line = disassemble(codec, raw);
+    if (assemble_instruction(codec, line) != test::without_junk(codec.layout(), raw)) FAIL(line);
+  }
+}
+
+TEST_CASE("each part of a line is the field that the manual says") {
+  const Codec codec{Config{}};
+  const std::pair<std::string, Instruction> lines[] = {
+      {"load inp[7] dram=9 size=(2,3) stride=5 pad=(1,2,3,4) pop_next",
+       {Load{{Memory::Inp, 7, 9, 2, 3, 5, {1, 2, 3, 4}}}, {.pop_next = true}}},
+      {"load acc8[0] dram=0 size=6 pad=2", {Load{{Memory::Acc8Bit, 0, 0, 1, 6, 6, {2, 2, 2, 2}}}}},
+      {"store out[1] dram=2 size=3 pop_prev push_prev",
+       {Store{{Memory::Out, 1, 2, 1, 3, 3}}, {.pop_prev = true, .push_prev = true}}},
+      {"gemm uop[2..4] iter=(5,6) dst=(7,8) src=(9,10) wgt=(11,12) push_next",
+       {Gemm{{2, 5, {5, 7, 9, 11}, {6, 8, 10, 12}}}, {.push_next = true}}},
+      {"reset uop[3] iter=4 dst=1", {Gemm{{3, 4, {}, {4, 1}}, true}}},
+      {"shr uop[0] imm=-3", {Alu{{0, 1}, AluOp::Shr, true, -3}}},
+      {"add uop[1..0] src=2", {Alu{{1, 1, {}, {1, 0, 2}}, AluOp::Add}}},
+      {"finish", {Finish{}}},
+  };
+  for (const auto& [line, instruction] : lines) {
+    CAPTURE(line);
+    CHECK(assemble_instruction(codec, line) == codec.encode(instruction));
+    CHECK(disassemble(codec, codec.encode(instruction)) == line);
+  }
+  CHECK(assemble_instruction(codec, "gemm uop_bgn=2 uop_end=5 iter_out=3 reset") ==
+        assemble_instruction(codec, "reset uop[2..4], iter = ((1 + 2) * 1, 1)"));
+}
+
+TEST_CASE("expressions follow their precedence") {
+  const std::pair<std::string, int64_t> expressions[] = {
+      {"1 + 2 * 3", 7},  {"(1 + 2) * 3", 9},
+      {"10 - 3 - 2", 5}, {"-7 / 2", -3},
+      {"-7 % 2", -1},    {"1 << 2 + 1", 8},
+      {"-8 >> 1", -4},   {"0xF0 | 0b11 & 6", 0xF2},
+      {"6 ^ 3", 5},      {"5 & 4 == 4", 1},
+      {"2 <= 2", 1},     {"2 < 2", 0},
+      {"N*n", 9},        {"(3 > 2) + (2 >= 3) + (1 != 1)", 1}};
+  for (const auto& [text, value] : expressions) {
+    CAPTURE(text);
+    Scanner line(text, 1);
+    CHECK(line.expression([](const std::string&) { return 3; }) == value);
+    CHECK(line.at_end());
+  }
+}

@@ -1,0 +1,33 @@
+#include "command.hpp"
+#include "program_source.hpp"
+#include "vtakit/runtime/assembly.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+class Asm {
+ public:
+  void declare(Arguments& arguments) {
+    arguments.text("FILE", "", file_, "Assembly");
+    arguments.require("FILE");
+    arguments.text("-o,--output", "FOLDER", folder_,
+                   "The new case, with a raw file for each block");
+    arguments.require("--output");
+    config_flag(arguments, config_);
+  }
+
+  int run() const {
+    write_case(read_assembly(file_, config_).program, folder_);
+    return kSuccess;
+  }
+
+ private:
+  std::string file_;
+  std::string folder_;
+  Config config_;
+};
+
+const Register kAsm("asm", "Turn assembly into a case", bind<Asm>);
+
+}  // namespace
+}  // namespace vtakit::cli

@@ -1,0 +1,38 @@
+#include <iostream>
+
+#include "command.hpp"
+#include "program_source.hpp"
+#include "vtakit/isa/files.hpp"
+#include "vtakit/runtime/assembly.hpp"
+
+namespace vtakit::cli {
+namespace {
+
+class Disasm {
+ public:
+  void declare(Arguments& arguments) {
+    arguments.text("-o,--output", "FILE.vta", file_, "In place of standard output");
+    arguments.flag("--no-values", no_values_, "Zeros for tensors, and no expected results");
+    config_flag(arguments, config_);
+    source_.declare(arguments);
+  }
+
+  int run() {
+    const Case program = source_.load(config_);
+    const auto write = [&](std::ostream& out) { write_assembly(out, program, !no_values_); };
+    file_.empty() ? write(std::cout) : write_file(file_, write);
+    if (!std::cout.flush()) throw Error("cannot write to standard output");
+    return kSuccess;
+  }
+
+ private:
+  ProgramSource source_;
+  Config config_;
+  std::string file_;
+  bool no_values_ = false;
+};
+
+const Register kDisasm("disasm", "Turn a case into assembly", bind<Disasm>);
+
+}  // namespace
+}  // namespace vtakit::cli
