@@ -2,3 +2,6 @@ vtakit_library(sim)
 target_link_libraries(vtakit_sim PUBLIC vtakit::driver PRIVATE hwy::hwy)
 # Highway compiles the kernels once for each instruction set by including their file again.
 target_include_directories(vtakit_sim PRIVATE src)
+# Packing a few scalars into a vector makes the next load wait for their stores.
+set_source_files_properties(src/machine.cpp src/cycle_model.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -31,7 +31,7 @@ void Buffer::invalidate(size_t offset, size_t bytes) const {
 
 void Buffer::write_bytes(std::span<const std::byte> bytes, size_t offset) const {
   check_range(offset, bytes.size());
-  std::ranges::copy(bytes, view().data() + offset);
+  std::copy_n(bytes.data(), bytes.size(), view().data() + offset);
   flush(offset, bytes.size());
 }
 

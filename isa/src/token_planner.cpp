@@ -35,10 +35,10 @@ void TokenPlanner::touch(Module module, Memory buffer, Range range, bool writes)
 
 void TokenPlanner::touch(Module module, const DramRows& rows) {
   const auto follow = [&](DramTrail& trail, Module other) {
-    trail.for_each_overlap(rows, current_[size_t(module)][other], Stamp(size() + 1),
-                           [&](const DramTrail::Overlap& overlap) {
-                             needs_[other] = std::max(needs_[other], overlap.stamp);
-                           });
+    const Stamp known = current_[size_t(module)][other];
+    for (const DramTrail::Overlap& overlap : trail.overlaps(rows, known, Stamp(size() + 1))) {
+      needs_[other] = std::max(needs_[other], overlap.stamp);
+    }
   };
   if (module == Module::Store) {
     follow(dram_read_[0], Module::Load);
@@ -79,8 +79,8 @@ void TokenPlanner::append(const RawInstruction& raw) {
   for (const Touch& touch : touches_) touch.trail->mark(touch.range, stamp);
   touches_.clear();
   if (const auto rows = std::exchange(rows_, std::nullopt)) {
-    if (module != Module::Store) return dram_read_[size_t(module)].add(*rows, stamp);
-    for (DramTrail& trail : dram_written_) trail.add(*rows, stamp);
+    if (module != Module::Store) return dram_read_[size_t(module)].add(*rows, rows->address, stamp);
+    for (DramTrail& trail : dram_written_) trail.add(*rows, rows->address, stamp);
   }
 }
 

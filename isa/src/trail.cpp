@@ -48,15 +48,31 @@ void BufferTrail::renumber() {
   for (Stamp& stamp : last_) stamp = std::min(stamp, 1);
 }
 
-void DramTrail::prune(Stamp known) {
-  const auto open = std::ranges::upper_bound(listed_, known, {}, &Access::stamp);
-  listed_.erase(listed_.begin(), open);
-  prune_at_ = 2 * listed_.size() + 64;
-  if (latest_sorted_ <= known) sorted_.clear();
-  if (listed_.empty() && sorted_.empty()) {
+void DramTrail::make_room() {
+  if (listed_first_ != 0) std::ranges::copy(listed(), listed_.begin());
+  listed_count_ -= listed_first_;
+  bounded_count_ -= std::min(bounded_count_, listed_first_);
+  listed_first_ = 0;
+  listed_.resize(std::max(listed_.size(), 2 * listed_count_ + 64));
+}
+
+// Also brings the bounds up to date.
+void DramTrail::forget_through(Stamp known) {
+  if (listed().empty() || listed().back().stamp <= known)
+    listed_first_ = listed_count_ = bounded_count_ = 0;
+  while (!listed().empty() && listed().front().stamp <= known) ++listed_first_;
+  if (!sorted_.empty() && latest_sorted_ <= known) sorted_.clear();
+  if (listed_first_ >= bounded_count_ && sorted_.empty()) {
+    bounded_count_ = listed_first_;
     begin_ = UINT64_MAX;
-    end_ = 0;
+    bounded_end_ = 0;
   }
+  for (size_t i = std::max(bounded_count_, listed_first_); i < listed_count_; ++i) {
+    begin_ = std::min(begin_, listed_[i].address);
+    bounded_end_ = std::max(bounded_end_, listed_[i].rows().end());
+  }
+  bounded_count_ = listed_count_;
+  end_ = bounded_end_;
 }
 
 void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
@@ -76,15 +92,14 @@ void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
 
 std::vector<DramTrail::Overlap> DramTrail::overlaps(const DramRows& rows, Stamp known,
                                                     Stamp asker) {
-  prune(known);
-  const auto ahead = std::ranges::lower_bound(listed_, asker, {}, &Access::stamp);
-  for (const Access& access : std::span(listed_.begin(), ahead)) {
-    const DramRows old = merged(access.rows);
+  forget_through(known);
+  if (!may_overlap(rows.address, rows.end())) return {};
+  for (; !listed().empty() && listed().front().stamp < asker; ++listed_first_) {
+    const DramRows old = merged(listed().front().rows());
     for (uint64_t row = 0, at = old.address; row < old.count; ++row, at += old.stride) {
-      sort_in(at, at + old.row_bytes, access.stamp);
+      sort_in(at, at + old.row_bytes, listed().front().stamp);
     }
   }
-  listed_.erase(listed_.begin(), ahead);
 
   std::vector<Overlap> found;
   const DramRows asked = merged(rows);
@@ -97,8 +112,8 @@ std::vector<DramTrail::Overlap> DramTrail::overlaps(const DramRows& rows, Stamp 
       found.push_back({access.stamp, std::max(at, access.begin), std::min(end, access.end)});
     }
   }
-  for (const Access& access : listed_) {
-    if (const auto overlap = first_overlap(asked, merged(access.rows), access.stamp)) {
+  for (const Access& access : listed()) {
+    if (const auto overlap = first_overlap(asked, merged(access.rows()), access.stamp)) {
       found.push_back(*overlap);
     }
   }

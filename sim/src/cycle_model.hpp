@@ -27,16 +27,15 @@ class CycleModel {
   void launch(uint32_t address, uint32_t count);
 
   /// Announces the next instruction in program order.
-  void route(Module module, unsigned tokens) {
+  void route(Module module) { routes_[routed_++ % kRing] = module; }
+  /// Before routing a FINISH, with the loads and stores ahead of it that are not yet described.
+  void add_barrier(uint32_t loads, uint32_t stores);
+  /// Tells what the module's next instruction does, once that is known, and where its beats start.
+  void describe(Module module, const Step& step, uint32_t first_beat) {
     Unit& unit = units_[size_t(module)];
-    unit.queue[unit.routed++ % kRing].tokens = uint8_t(tokens);
-    routes_[routed_++ % kRing] = module;
-  }
-  void route_finish(unsigned tokens);
-  /// Tells what the module's next instruction does, once that is known.
-  void describe(Module module, const Step& step) {
-    Unit& unit = units_[size_t(module)];
-    unit.queue[unit.described++ % kRing].step = step;
+    Step& queued = unit.steps[unit.described++ % kRing];
+    queued = step;
+    queued.first = first_beat;
   }
   /// Goes as far as the instructions so far allow. All that can run must have been described.
   void run();
@@ -49,15 +48,8 @@ class CycleModel {
  private:
   static constexpr uint32_t kRing = 1024;
   static constexpr uint64_t kNever = UINT64_MAX;
-  static constexpr unsigned kIsFinish = 16;
-  static_assert(kRing > kInstructionQueueDepth + kMostAhead + 2 * kMostBurstBeats);
-
-  struct Entry {
-    Step step;
-    uint64_t arrival = 0;       // At the head of an empty queue.
-    uint64_t previous_end = 0;  // Of the instruction before it.
-    uint8_t tokens = 0;
-  };
+  static constexpr uint32_t kMostReadBursts = 8;
+  static_assert(kRing > kInstructionQueueDepth + kMostAhead + (2 << kLogMostBurstBeats));
 
   struct Port {
     uint64_t next_grant = 0;
@@ -66,33 +58,32 @@ class CycleModel {
 
   // The progress of a transfer.
   struct Bursts {
+    uint32_t rows = 0;  // Zero unless one is under way.
     uint32_t position = 0;
     uint32_t row_start = 0;
     uint32_t left = 0;  // In this row.
-    Beats beats;
-    void begin(const Beats& transfer);
-    uint32_t next();
-    bool done() const { return beats.rows == 0; }
+    uint32_t next(const Step& step);
   };
 
   enum class Phase : uint8_t { Waiting, Reading, Retiring };
 
   struct Unit {
     Phase phase = Phase::Waiting;
-    uint32_t routed = 0;
     uint32_t described = 0;
     uint32_t dispatched = 0;
     uint32_t retired = 0;
     uint64_t start = 0;
-    uint64_t end = 0;
+    uint64_t end = 0;  // While reading: the first request.
     uint64_t request = kNever;
+    uint64_t busy = 0;
+    uint64_t token_wait = 0;
+    uint64_t memory_wait = 0;
     Bursts bursts;
     uint32_t bursts_sent = 0;
-    std::array<uint64_t, 8> credits{};  // When each outstanding burst lets another go.
-    uint64_t occupied = 0;              // Cycles busy or waiting for memory.
-    uint64_t token_wait = 0;
-    uint64_t busy = 0;
-    std::array<Entry, kRing> queue;
+    std::array<uint64_t, kMostReadBursts> credits{};  // When each burst in flight lets another go.
+    std::array<Step, kRing> steps;
+    std::array<uint64_t, kRing> arrivals{};       // At the head of an empty queue.
+    std::array<uint64_t, kRing> previous_ends{};  // Of the instruction before each.
   };
 
   // A slot holds when its token can be taken or, once it is, when the slot can be filled.
@@ -106,32 +97,32 @@ class CycleModel {
     uint64_t request = kNever;
     uint32_t position = 0;  // In instructions from address 0.
     uint32_t left = 0;      // Not yet requested.
-    uint32_t buffered = 0;  // Requested, not yet dispatched.
+    uint32_t fetched = 0;
     uint32_t dispatched = 0;
     uint64_t next_ready = 0;
     uint64_t next_dispatch = 0;
   };
 
   template <Module M>
-  bool start();
+  bool start(const Step& step, unsigned& awake);
   template <Module M>
-  bool retire();
+  bool retire(const Step& step, unsigned& awake);
   template <Module M>
-  void advance();
+  void advance(unsigned& awake);
   template <Module M>
-  void read(uint64_t rival);
-  uint64_t write(const Beats& beats, uint64_t grant) const;
-  bool pass_barrier(uint64_t& end);
-  uint64_t grant(Port& port, uint64_t request, uint32_t beats) const;
+  bool read(Port& port, uint64_t rival);
+  bool read_by_bursts(Unit& unit, Port& port, uint64_t rival) const;
+  uint64_t write(const Step& step, uint64_t grant) const;
+  bool pass_barrier();
+  uint64_t grant(Port& port, uint64_t request, uint32_t bursts, uint32_t beats) const;
   bool fetch();
-  void dispatch();
-  void settle();
+  void dispatch(unsigned& awake);
 
   uint64_t latency_;
   uint32_t instruction_beats_;
   bool shared_port_;
   Observer observer_;
-  unsigned awake_ = 0;  // The modules that may be able to go on.
+
   uint64_t launched_at_ = 0;
   std::array<Port, 3> ports_;
   Fetch fetch_;

@@ -4,7 +4,7 @@ namespace vtakit::sim {
 
 std::optional<uint64_t> DramPort::open(Memory memory, const DramRows& rows, HostRows& host) {
   windows_[size_t(memory)] = dram_.window(rows.address);
-  host = {in_place(memory, rows), size_t(rows.stride)};
+  host = {in_place(memory, rows.address, rows.end() - rows.address), size_t(rows.stride)};
   if (host.data != nullptr) return std::nullopt;
 
   copy_.resize(size_t(rows.count * rows.row_bytes));

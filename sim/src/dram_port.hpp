@@ -18,11 +18,11 @@ class DramPort {
   /// The host may have changed the memory map.
   void forget_windows() { windows_ = {}; }
 
-  /// Null unless the window that this memory last used holds the rows.
-  std::byte* in_place(Memory memory, const DramRows& rows) const {
+  /// Null unless the window that this memory last used holds the bytes.
+  std::byte* in_place(Memory memory, uint64_t address, uint64_t extent) const {
     const Dram::Window& window = windows_[size_t(memory)];
-    if (rows.address < window.begin || rows.end() > window.end) return nullptr;
-    return window.data + (rows.address - window.begin);
+    if (address < window.begin || address + extent > window.end) return nullptr;
+    return window.data + (address - window.begin);
   }
 
   /// Sets `host`, or returns the address of the first row that is not wholly allocated.

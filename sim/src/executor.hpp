@@ -7,37 +7,21 @@
 
 #include "dram_port.hpp"
 #include "hazards.hpp"
-#include "step.hpp"
+#include "queues.hpp"
+#include "shapes.hpp"
 #include "verdict.hpp"
 #include "vtakit/sim/machine.hpp"
 
 namespace vtakit::sim {
 
-/// Carries out one instruction: checks it, computes its values, counts it, and says how long it
-/// takes. An instruction that is illegal or out of range is reported, and does nothing.
-///
-/// A program may consist of a million instructions that each move one element, so the common paths
-/// are inline, and whatever can be is worked out once for each distinct GEMM or ALU instruction.
+/// Carries out one instruction: checks it, computes its values and counts it.
+/// An instruction that is illegal or out of range is reported, and does nothing.
 class Executor {
  public:
   using Actor = Hazards::Actor;
 
-  /// A GEMM or ALU instruction, with what follows from it and from the present micro-ops.
-  struct Prepared {
-    RawInstruction bits;
-    uint64_t uop_version = 0;
-    uint64_t cycles = 1;
-    uint64_t counted = 0;
-    bool runs = false;  ///< It is legal, in range and not empty.
-    bool is_sound = false;
-    Gemm gemm;
-    Alu alu;
-    std::span<const MicroOp> uops;
-    std::vector<Range> inputs, weights, sources, destinations;
-  };
-
   Executor(const Design& design, Dram& dram, const SimulationOptions& options,
-           const Listing& listing, Verdict& verdict, Hazards& hazards);
+           const Listing& listing, const Queues& queues);
 
   void set_bases(const Bases& bases);
   void ignore_tensor_addresses() { needs_tensors_ = datapath_ != nullptr; }
@@ -45,144 +29,115 @@ class Executor {
   void inspect(Machine::Inspector inspector) { inspector_ = std::move(inspector); }
   Stamp inspected() const { return inspected_; }
   bool checks_hazards() const { return checks_hazards_; }
+  Verdict& verdict() { return verdict_; }
+  Hazards& hazards() { return hazards_; }
   Counters& counters() { return counters_; }
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const;
 
-  const Prepared& prepare(const RawInstruction& bits, Stamp stamp) {
-    constexpr uint64_t kTokens = uint64_t{15} << kFixedSlot<Field::PopPrev>.lsb;
-    const RawInstruction key{{bits.words[0] & ~kTokens, bits.words[1]}};
-    const uint64_t hash = (key.words[0] + key.words[1] * 0xD6E8FEB86659FD93) * 0x9E3779B97F4A7C15;
-    Prepared& prepared = prepared_[hash >> (64 - kLogPrepared)];
-    if (prepared.uop_version != uop_version_ || prepared.bits.words[0] != key.words[0] ||
-        prepared.bits.words[1] != key.words[1]) {
-      prepare_anew(prepared, key, stamp);
-    }
-    return prepared;
+  /// Completes a loop nest's shape from the present micro-ops. False if it is out of range.
+  bool bind(Shape& shape, Stamp stamp) {
+    return shape.uop_version == uop_version_ || bind_anew(shape, stamp);
   }
 
-  [[gnu::always_inline]] Step compute(const Prepared& prepared, const Actor& actor) {
-    if (inspector_ && prepared.is_sound) [[unlikely]]
-      show(actor.stamp);
-    if (!prepared.runs) [[unlikely]]
-      return {};
-    const bool is_alu = opcode_of(prepared.bits) == Opcode::Alu;
-    if (checks_hazards_) {
-      for (const Range range : prepared.inputs) hazards_.read(Memory::Inp, range, actor);
-      for (const Range range : prepared.weights) hazards_.read(Memory::Wgt, range, actor);
-      for (const Range range : prepared.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
-      for (const Range range : prepared.destinations) {
-        if (prepared.counted != 0) hazards_.read_own(Memory::Acc, range, actor.stamp);
-        hazards_.write(Memory::Acc, range, actor);
-      }
+  [[gnu::always_inline]] void run_loops(const Shape& shape, Actor actor) {
+    show(actor.stamp);
+    if (checks_hazards_ && shape.is_one_product) {
+      const MicroOp uop = shape.uops[0];
+      hazards_.read(Memory::Inp, {uop.src, 1}, actor);
+      hazards_.read(Memory::Wgt, {uop.wgt, 1}, actor);
+      hazards_.read_own(Memory::Acc, {uop.dst, 1}, actor.stamp);
+      hazards_.write<Module::Compute>(Memory::Acc, {uop.dst, 1}, actor);
+    } else if (checks_hazards_) {
+      check_loops(shape, actor);
     }
-    counters_[is_alu ? Counter::AluOps : Counter::GemmOps] += prepared.counted;
-    if (computes()) {
-      is_alu ? datapath_->alu(prepared.alu, prepared.uops)
-             : datapath_->gemm(prepared.gemm, prepared.uops);
+    counters_[shape.counter] += shape.counted;
+    if (!computes()) return;
+    if (shape.is_alu) {
+      datapath_->alu(shape.alu, shape.uops);
+    } else {
+      datapath_->gemm(shape.gemm, shape.uops);
     }
-    return {prepared.cycles};
   }
 
-  /// A LOAD or STORE of module M.
+  /// Returns the element of DRAM at which it starts, or nothing if it is out of range.
   template <Module M>
-  [[gnu::always_inline]] Step transfer(const RawInstruction& bits, const Actor& actor) {
-    const Transfer transfer = transfer_of(bits);
-    if (transfer.x_size == 0) return idle(actor.stamp);
-    if constexpr (M != Module::Load) {
-      const auto cause =
-          M == Module::Store ? why_illegal(Store{transfer}) : why_illegal(Load{transfer});
-      if (!cause.empty()) [[unlikely]]
-        return refuse(FaultKind::IllegalInstruction, actor.stamp, cause);
+  [[gnu::always_inline]] std::optional<uint32_t> run_transfer(Shape& shape,
+                                                              const RawInstruction& bits,
+                                                              Actor actor) {
+    const Memory memory = M == Module::Store ? Memory::Out : shape.transfer.memory;
+    const Range range{kFixedSlot<Field::SramBase>.get(bits), shape.sram_count};
+    if (range.first > shape.last_sram_base) [[unlikely]] {
+      refuse_index(actor.stamp, buffer_of(memory), range.first + shape.transfer.sram_count() - 1);
+      return std::nullopt;
     }
-    const Memory memory = M == Module::Store ? Memory::Out : transfer.memory;
-    const Route& route = routes_[size_t(memory)];
-    const uint64_t count = transfer.sram_count();
-    if (count == 0) [[unlikely]]
-      return idle(actor.stamp);
-    if (transfer.sram_base + count > route.depth) [[unlikely]] {
-      return refuse_index(actor.stamp, buffer_of(memory), transfer.sram_base + count - 1);
+    const uint64_t element =
+        uint64_t{kFixedSlot<Field::DramBase>.get(bits)} + base_elements_[size_t(memory)];
+    shape.transfer.sram_base = range.first;
+    const uint64_t address = element << shape.log_element_bytes;
+    HostRows host{port_.in_place(memory, address, shape.dram_extent), size_t(shape.rows.stride)};
+    if (host.data == nullptr) [[unlikely]] {
+      const auto opened = open(shape, address, actor.stamp);
+      if (!opened) return std::nullopt;
+      host = *opened;
     }
+    show(actor.stamp);
 
-    const DramRows rows = dram_rows(transfer, route.element_bytes, route.base);
-    HostRows host{rows.count == 0 ? nullptr : port_.in_place(memory, rows), size_t(rows.stride)};
-    if (host.data == nullptr && rows.count != 0 && (needs_tensors_ || memory == Memory::Uop))
-        [[unlikely]] {
-      const auto found = open(bits, actor.stamp);
-      if (!found) return {};
-      host = *found;
+    if (M == Module::Store && checks_hazards_) {
+      hazards_.read(Memory::Acc, range, actor);
+      hazards_.write_dram(shape.rows.at(address), actor);
+      if (!datapath_) unknown_bytes_.add(shape.rows, address, ++stores_without_values_);
+    } else if (checks_hazards_) {
+      hazards_.write<M>(M == Module::Load ? memory : buffer_of(memory), range, actor);
+      if (shape.dram_extent != 0)
+        hazards_.read_dram<M>(shape.rows, address, shape.dram_extent, actor);
     }
-    if (inspector_) [[unlikely]]
-      show(actor.stamp);
-
-    if (checks_hazards_) {
-      const Range range{transfer.sram_base, uint32_t(count)};
-      if constexpr (M == Module::Store) {
-        hazards_.read(Memory::Acc, range, actor);
-        hazards_.write_dram(rows, actor);
-        if (!datapath_) unknown_bytes_.add(rows, ++stores_without_values_);
-      } else {
-        hazards_.write(M == Module::Load ? memory : buffer_of(memory), range, actor);
-        if (rows.count != 0) hazards_.read_dram(M, rows, actor);
-      }
-    }
-    counters_[route.counter] += uint64_t{transfer.x_size} * transfer.y_size * route.counted_bytes;
+    counters_[shape.counter] += shape.counted;
     if (M == Module::Compute && memory == Memory::Uop) {
-      load_uops(transfer, host, actor.stamp);
+      load_uops(shape, address, host, actor.stamp);
     } else if (M == Module::Store && computes()) {
-      datapath_->store(transfer, host);
-      port_.commit(rows, host);
+      datapath_->store(shape.transfer, host);
+      port_.commit(shape.rows.at(address), host);
     } else if (computes()) {
-      datapath_->load(transfer, host);
+      datapath_->load(shape.transfer, host);
     }
-    return route.lane.step(transfer, rows.address);
+    return uint32_t(element);
   }
 
-  /// An instruction that only moves tokens.
-  Step idle(Stamp stamp) {
+  /// Shows an instruction to the inspector.
+  void show(Stamp stamp) {
     if (inspector_) [[unlikely]]
-      show(stamp);
-    return {};
+      call_inspector(stamp);
   }
-  [[gnu::cold]] Step refuse(FaultKind kind, Stamp stamp, std::string_view cause);
+  [[gnu::cold]] void refuse(FaultKind kind, Stamp stamp, std::string_view cause);
 
  private:
-  static constexpr int kLogPrepared = 6;
-
-  struct Route {
-    uint32_t depth = 0;
-    uint32_t element_bytes = 0;
-    uint32_t counted_bytes = 0;
-    uint32_t base = 0;
-    Counter counter = Counter::Cycles;
-    Lane lane;
-  };
-
   // After a fault only the checks go on, in search of an earlier one.
   bool computes() const { return datapath_ && !verdict_.error(); }
-  void prepare_anew(Prepared& prepared, const RawInstruction& bits, Stamp stamp);
+  bool bind_anew(Shape& shape, Stamp stamp);
   template <class Operation>
-  bool prepare_loops(Prepared& prepared, const Operation& op, Stamp stamp);
-  std::optional<HostRows> open(const RawInstruction& bits, Stamp stamp);
-  void load_uops(const Transfer& load, HostRows from, Stamp stamp);
-  [[gnu::cold]] Step refuse_index(Stamp stamp, Memory buffer, uint64_t index);
-  void show(Stamp stamp);
+  bool bind_operands(Shape& shape, const Operation& op, Stamp stamp);
+  void check_loops(const Shape& shape, Actor actor);
+  std::optional<HostRows> open(const Shape& shape, uint64_t address, Stamp stamp);
+  void load_uops(const Shape& shape, uint64_t address, HostRows from, Stamp stamp);
+  [[gnu::cold]] void refuse_index(Stamp stamp, Memory buffer, uint64_t index);
+  void call_inspector(Stamp stamp);
 
   Design design_;
   Codec codec_;
   const Listing& listing_;
-  Verdict& verdict_;
-  Hazards& hazards_;
+  Verdict verdict_;
+  Hazards hazards_;
   bool checks_hazards_;
   bool knows_uops_ = true;
   bool needs_tensors_ = true;
   std::unique_ptr<Datapath> datapath_;
   DramPort port_;
-  std::array<Route, kMemoryNames.size()> routes_;
+  std::array<uint32_t, kMemoryNames.size()> base_elements_{};
   Counters counters_;
   std::vector<MicroOp> uops_;
   std::vector<uint32_t> uop_bits_;
   uint64_t uop_version_ = 1;
-  std::array<Prepared, 1 << kLogPrepared> prepared_;
+
   DramTrail unknown_bytes_;  // Stored without values.
   Stamp stores_without_values_ = 0;
   Machine::Inspector inspector_;

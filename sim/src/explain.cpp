@@ -42,7 +42,7 @@ std::string mend(Stamp earlier, Stamp later, bool is_current, const Listing& lis
   const bool takes = (token_bits(later_bits, link.taker) & link.pop_bit()) != 0;
   const Queues::TokenQueue& queue = queues.tokens(link.queue());
   for (uint32_t i = 0; is_current && i < queue.size(); ++i) {
-    const Stamp giver = queue[int32_t(i)][link.giver];
+    const Stamp giver = queue[i].giver;
     if (giver < earlier) continue;
     if (i == 0 && !takes) {
       return fmt::format("set {} on {}, to take the token that {} gives", link.pop(),

@@ -36,8 +36,7 @@ void Hazards::catch_up(Side& side, Stamp before) {
   }
 }
 
-void Hazards::access_with_care(Memory buffer, Range range, const Actor& actor, Stamp known,
-                               bool writes) {
+void Hazards::access_with_care(Memory buffer, Range range, Actor actor, Stamp known, bool writes) {
   if (!actor.overtakes) {
     for (Shared& any : buffers_) {
       catch_up(any.writes, actor.stamp);
@@ -112,14 +111,20 @@ void Hazards::read_own_with_care(Memory buffer, Range range, Stamp reader) {
   if (unwritten.count != 0) on_uninitialised_({reader, buffer, unwritten});
 }
 
-void Hazards::write_dram(const DramRows& rows, const Actor& actor) {
+void Hazards::compare(DramTrail& trail, const DramRows& rows, Actor actor, Module other) {
+  for (const auto& [stamp, begin, end] : trail.overlaps(rows, (*actor.clock)[other], actor.stamp)) {
+    on_race_({actor.stamp, stamp, other != Module::Store, {}, begin, end});
+  }
+}
+
+void Hazards::write_dram(const DramRows& rows, Actor actor) {
   compare(loads_[size_t(Module::Load)], rows, actor, Module::Load);
   compare(loads_[size_t(Module::Compute)], rows, actor, Module::Compute);
-  for (DramTrail& trail : stores_) trail.add(rows, actor.stamp);
+  for (DramTrail& trail : stores_) trail.add(rows, rows.address, actor.stamp);
 
   // Fetch is done with every instruction up to the latest that this store knows of.
   if (rows.address >= fetched_.end() || rows.end() <= fetched_.address) return;
-  const Stamp behind = std::max(*std::ranges::max_element(actor.clock.known) + 1, first_fetched_);
+  const Stamp behind = std::max(*std::ranges::max_element(actor.clock->known) + 1, first_fetched_);
   const uint64_t unread = fetched_.address + uint64_t(behind - first_fetched_) * kInstructionBytes;
   for (uint64_t row = 0, at = rows.address; row < rows.count; ++row, at += rows.stride) {
     const uint64_t begin = std::max(at, unread);
@@ -133,10 +138,10 @@ void Hazards::write_dram(const DramRows& rows, const Actor& actor) {
 void Hazards::fetch(uint64_t address, uint32_t count, Stamp first, Stamp known) {
   fetched_ = {address, count * kInstructionBytes, count * kInstructionBytes, 1};
   first_fetched_ = first;
-  stores_[kFetch].for_each_overlap(fetched_, known, first, [&](const DramTrail::Overlap& overlap) {
+  for (const DramTrail::Overlap& overlap : stores_[kFetch].overlaps(fetched_, known, first)) {
     const auto victim = Stamp(first + (overlap.begin - address) / kInstructionBytes);
     on_race_({overlap.stamp, victim, true, {}, overlap.begin, overlap.end, true});
-  });
+  }
 }
 
 void Hazards::renumber() {

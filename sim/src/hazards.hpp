@@ -34,8 +34,8 @@ class Hazards {
  public:
   /// The running instruction.
   struct Actor {
+    const Clock* clock;
     Stamp stamp;
-    const Clock& clock;
     bool overtakes;  ///< An earlier instruction has yet to run.
   };
 
@@ -43,19 +43,20 @@ class Hazards {
           std::function<void(const UninitialisedRead&)> on_uninitialised);
 
   /// By compute from Inp or Wgt, or by store from Acc.
-  void read(Memory buffer, Range range, const Actor& actor) {
+  [[gnu::always_inline]] void read(Memory buffer, Range range, Actor actor) {
     Shared& shared = buffers_[size_t(buffer)];
-    const Stamp known = actor.clock[buffer == Memory::Acc ? Module::Compute : Module::Load];
+    const Stamp known = (*actor.clock)[buffer == Memory::Acc ? Module::Compute : Module::Load];
     if (!irregular_ && !actor.overtakes && shared.writes.trail.within(range, 1, known)) [[likely]] {
       return shared.reads.trail.mark(range, actor.stamp);
     }
     access_with_care(buffer, range, actor, known, false);
   }
 
-  /// By load to Inp or Wgt, or by compute to Acc or Uop.
-  void write(Memory buffer, Range range, const Actor& actor) {
+  /// By module M: load writes Inp and Wgt, and compute Acc and Uop.
+  template <Module M>
+  [[gnu::always_inline]] void write(Memory buffer, Range range, Actor actor) {
     Shared& shared = buffers_[size_t(buffer)];
-    const Stamp known = actor.clock[buffer == Memory::Acc ? Module::Store : Module::Compute];
+    const Stamp known = (*actor.clock)[M == Module::Load ? Module::Compute : Module::Store];
     if (!irregular_ && !actor.overtakes && shared.reads.trail.within(range, 0, known)) [[likely]] {
       return shared.writes.trail.mark(range, actor.stamp);
     }
@@ -63,17 +64,22 @@ class Hazards {
   }
 
   /// By compute from Acc or Uop, which only it writes.
-  void read_own(Memory buffer, Range range, Stamp reader) {
+  [[gnu::always_inline]] void read_own(Memory buffer, Range range, Stamp reader) {
     if (buffers_[size_t(buffer)].writes.trail.within(range, 1, INT32_MAX)) [[likely]]
       return;
     read_own_with_care(buffer, range, reader);
   }
 
-  void read_dram(Module module, const DramRows& rows, const Actor& actor) {
-    compare(stores_[size_t(module)], rows, actor, Module::Store);
-    loads_[size_t(module)].add(rows, actor.stamp);
+  /// `rows` start at `address`, and end `extent` bytes after it.
+  template <Module M>
+  [[gnu::always_inline]] void read_dram(const DramRows& rows, uint64_t address, uint64_t extent,
+                                        Actor actor) {
+    DramTrail& stores = stores_[size_t(M)];
+    if (stores.may_overlap(address, address + extent)) [[unlikely]]
+      compare(stores, rows.at(address), actor, Module::Store);
+    loads_[size_t(M)].add(rows, address, actor.stamp);
   }
-  void write_dram(const DramRows& rows, const Actor& actor);
+  void write_dram(const DramRows& rows, Actor actor);
   /// Fetch reads these instructions, from stamp `first` on, after every store through `known`.
   void fetch(uint64_t address, uint32_t count, Stamp first, Stamp known);
 
@@ -102,14 +108,8 @@ class Hazards {
     std::vector<Stamp> open_reads;  // The first read of each element that found nothing.
   };
 
-  void compare(DramTrail& trail, const DramRows& rows, const Actor& actor, Module other) {
-    trail.for_each_overlap(
-        rows, actor.clock[other], actor.stamp, [&](const DramTrail::Overlap& overlap) {
-          on_race_(
-              {actor.stamp, overlap.stamp, other != Module::Store, {}, overlap.begin, overlap.end});
-        });
-  }
-  void access_with_care(Memory buffer, Range range, const Actor& actor, Stamp known, bool writes);
+  void compare(DramTrail& trail, const DramRows& rows, Actor actor, Module other);
+  void access_with_care(Memory buffer, Range range, Actor actor, Stamp known, bool writes);
   void find_race(Memory buffer, Range range, Stamp stamp, Stamp known, bool writes);
   void read_own_with_care(Memory buffer, Range range, Stamp reader);
   void settle_reads(Memory buffer, Range range, Stamp known);

@@ -16,11 +16,8 @@ class Machine::State {
         codec_(design.config),
         dram_(dram),
         listing_(codec_, dram),
-        verdict_(listing_, options.allowed),
-        hazards_(
-            design.config, [this](const Race& race) { report(race); },
-            [this](const UninitialisedRead& read) { report(read); }),
-        executor_(design, dram, options, listing_, verdict_, hazards_),
+        shapes_(design),
+        executor_(design, dram, options, listing_, queues_),
         timing_(std::in_place, design) {}
 
   void launch(uint32_t address, uint32_t count) {
@@ -31,10 +28,10 @@ class Machine::State {
     }
     // The host has seen done, and so everything before that FINISH is over.
     for (const Module module : kModules)
-      queues_->clock(module).join({{finished_, finished_, finished_}});
+      queues_.clock(module).join({{finished_, finished_, finished_}});
     listing_.forget_through(finished_);
     listing_.begin_launch(next_, address, count);
-    if (executor_.checks_hazards()) hazards_.fetch(address, count, next_, finished_);
+    if (executor_.checks_hazards()) hazards().fetch(address, count, next_, finished_);
     long_loops_end_ = timing_->now();
     timing_->launch(address, count);
     fetch_address_ = address;
@@ -46,44 +43,34 @@ class Machine::State {
   }
 
   // With `once`, returns the stamp of the first instruction to run; otherwise 0.
-  [[gnu::noinline]] Stamp run(uint64_t horizon, bool once) {
+  Stamp run(uint64_t horizon, bool once) {
     executor_.forget_windows();
+    horizon_ = horizon;
     while (running_) {
-      if (!queues_->empty()) [[unlikely]] {
-        if (const auto module = queues_->ready()) {
-          const Queues::Entry entry = queues_->front(*module);
-          if (!resume(*module, horizon)) break;
-          if (once && !entry.has_run) return entry.stamp;
-          continue;
-        }
-      }
-      if (chunk_.empty()) [[unlikely]] {
+      if (const auto module = queues_.empty() ? std::nullopt : queues_.ready()) {
+        const Queues::Entry entry = queues_.front(*module);
+        if (!resume(*module)) break;
+        if (once && !entry.has_run) return entry.stamp;
+      } else if (chunk_.empty()) {
         timing_->run();
         if (timing_->now() > horizon && next_ != end_) break;
         if (!fetch_chunk()) return come_to_rest();
+      } else {
+        if (queues_.empty() && !once && !observer_) run_unqueued();
+        if (!chunk_.empty() && !enqueue()) return come_to_rest();
       }
-      const RawInstruction& bits = chunk_.front();
-      const Module module = module_of(bits);
-      const Fetched outcome = module == Module::Load      ? accept<Module::Load>(bits, horizon)
-                              : module == Module::Compute ? accept<Module::Compute>(bits, horizon)
-                                                          : accept<Module::Store>(bits, horizon);
-      if (outcome == Fetched::Stalled) [[unlikely]]
-        return come_to_rest();
-      chunk_ = chunk_.subspan(1);
-      ++next_;
-      if (once && outcome == Fetched::Ran) return next_ - 1;
     }
     return 0;
   }
 
   void reset() {
     renumber();
-    queues_.emplace();
-    queues_->renumber();
+    queues_ = {};
+    queues_.renumber();
     timing_.emplace(design_);
     observe(std::move(observer_));
     listing_.clear();
-    verdict_.clear();
+    verdict().clear();
     executor_.counters() = {};
     chunk_ = {};
     running_ = done_ = false;
@@ -94,7 +81,7 @@ class Machine::State {
     unobserved_ = {};
     if (!observer_) return timing_->observe({});
     for (const Module module : kModules) {
-      for (const auto& entry : queues_->waiting(module))
+      for (const auto& entry : queues_.waiting(module))
         unobserved_[size_t(module)].push_back({entry.bits, entry.stamp});
     }
     timing_->observe([this](Module module, uint64_t start, uint64_t end) {
@@ -106,58 +93,49 @@ class Machine::State {
   }
 
   std::vector<Diagnostic> take_diagnostics() {
-    if (running_ || (done_ && next_ == end_ && !verdict_.error() && !hazards_.has_open_reads())) {
-      return verdict_.take();
+    if (running_ || (done_ && next_ == end_ && !verdict().error() && !hazards().has_open_reads())) {
+      return verdict().take();
     }
-    hazards_.close_reads();
-    if (!queues_->empty() && (!done_ || is_fetch_stalled_)) {
+    hazards().close_reads();
+    if (!queues_.empty() && (!done_ || is_fetch_stalled_)) {
       // A search that a fault cut short leaves instructions queued, but only later ones.
-      verdict_.report(FaultKind::Deadlock, queues_->earliest(),
-                      [&] { return explain_deadlock(listing_, *queues_, unfetched()); });
+      verdict().report(FaultKind::Deadlock, queues_.earliest(),
+                       [&] { return explain_deadlock(listing_, queues_, unfetched()); });
     } else if (!done_ && first_ != end_) {
-      verdict_.report(FaultKind::NoFinish, end_ - 1, [&] {
+      verdict().report(FaultKind::NoFinish, end_ - 1, [&] {
         return fmt::format(
             "the host waits for done, but the launch ends here{}\n   help: append a FINISH",
             listing_.quote(end_ - 1));
       });
     }
-    return verdict_.take();
+    return verdict().take();
   }
 
  private:
   friend class Machine;
-  enum class Fetched : uint8_t { Ran, Queued, Stalled };
 
   uint32_t unfetched() const { return uint32_t(end_ - next_); }
-  bool is_settled() const { return finished_ == next_ - 1 && !hazards_.has_open_reads(); }
+  bool is_settled() { return finished_ == next_ - 1 && !hazards().has_open_reads(); }
 
   void renumber() {
-    hazards_.renumber();
-    queues_->renumber();
+    hazards().renumber();
+    queues_.renumber();
     listing_.forget_through(INT32_MAX);
     finished_ = 1;
     first_ = next_ = end_ = 2;
   }
 
-  void report(const Race& race) {
-    verdict_.report(FaultKind::Race, std::max(race.checked, race.other),
-                    [&] { return explain(race, listing_, *queues_); });
-  }
-  void report(const UninitialisedRead& read) {
-    verdict_.report(FaultKind::Uninitialised, read.reader, [&] { return explain(read, listing_); });
-  }
-
   // Returns false at the end of the launch, or once no fault can come before the one that is known.
   bool fetch_chunk() {
     const bool is_final =
-        verdict_.stamp() < std::min(next_, queues_->earliest()) && !hazards_.has_open_reads();
+        verdict().stamp() < std::min(next_, queues_.earliest()) && !hazards().has_open_reads();
     if (next_ == end_ || is_final) return false;
     // A page at a time, so that a chunk is wholly allocated or not at all.
     const auto in_page =
         uint32_t((kPageBytes - fetch_address_ % kPageBytes) / sizeof(RawInstruction));
     const auto chunk = std::span(fetched_).first(std::clamp(in_page, 1U, unfetched()));
     if (fetch_address_ > UINT32_MAX || !dram_.read(fetch_address_, std::as_writable_bytes(chunk))) {
-      verdict_.report(FaultKind::DramRange, next_, [&] {
+      verdict().report(FaultKind::DramRange, next_, [&] {
         return fmt::format("it lies at DRAM {:#x}, outside the allocated pages", fetch_address_);
       });
       return false;
@@ -171,85 +149,122 @@ class Machine::State {
     timing_->run();
     running_ = false;
     is_fetch_stalled_ = !chunk_.empty();
-    if (verdict_.error()) {
-      hazards_.close_reads();
+    if (verdict().error()) {
+      hazards().close_reads();
     } else if (!is_settled()) {
       listing_.keep_launch();
     }
     return 0;
   }
 
-  // Takes an instruction from fetch. Nearly always it can run at once, without being queued.
-  template <Module M>
-  [[gnu::always_inline]] Fetched accept(const RawInstruction& bits, uint64_t horizon) {
-    const unsigned tokens = token_bits(bits, M);
-    const bool is_finish = M == Module::Compute && opcode_of(bits) == Opcode::Finish;
-    const bool is_first = queues_->empty();
-    if (!is_first && queues_->is_full(M)) [[unlikely]]
-      return Fetched::Stalled;
-    is_finish ? timing_->route_finish(tokens) : timing_->route(M, tokens);
-    if (observer_) [[unlikely]]
-      unobserved_[size_t(M)].push_back({bits, next_});
-
-    if (is_first && !is_finish && queues_->can_take(M, tokens) && queues_->can_give(M, tokens) &&
-        execute<M>(bits, next_, false, horizon)) [[likely]] {
-      queues_->give(M, tokens);
-      return Fetched::Ran;
+  // Nearly every instruction can run as soon as it is fetched. Stops at the first that cannot.
+  [[gnu::noinline]] void run_unqueued() {
+    const Stamp first = next_;
+    Stamp stamp = first;
+    for (const RawInstruction& bits : chunk_) {
+      Shape& shape = shapes_.of(bits);
+      const bool ran = shape.module == Module::Load ? try_to_run<Module::Load>(shape, bits, stamp)
+                       : shape.module == Module::Compute
+                           ? try_to_run<Module::Compute>(shape, bits, stamp)
+                           : try_to_run<Module::Store>(shape, bits, stamp);
+      if (!ran) [[unlikely]]
+        break;
+      ++stamp;
     }
-    queues_->push(M, {bits, next_});
-    return Fetched::Queued;
+    chunk_ = chunk_.subspan(size_t(stamp - first));
+    next_ = stamp;
+  }
+
+  template <Module M>
+  [[gnu::always_inline]] bool try_to_run(Shape& shape, const RawInstruction& bits, Stamp stamp) {
+    const unsigned tokens =
+        shape.step.tokens & (live_token_bits(M) | (M == Module::Compute ? kIsFinish : 0));
+    if ((tokens & kIsFinish) != 0 || !queues_.can_take(M, tokens) || !queues_.can_give(M, tokens) ||
+        !execute<M>(shape, bits, stamp, false)) [[unlikely]] {
+      return false;
+    }
+    timing_->route(M);
+    queues_.give(M, tokens);
+    return true;
+  }
+
+  // Moves an instruction from fetch to its queue, unless that is full.
+  bool enqueue() {
+    const Queues::Entry entry{chunk_.front(), next_};
+    const Module module = module_of(entry.bits);
+    if (queues_.is_full(module)) return false;
+    if (opcode_of(entry.bits) == Opcode::Finish) {
+      timing_->add_barrier(queues_.yet_to_run(Module::Load), queues_.yet_to_run(Module::Store));
+    }
+    timing_->route(module);
+    if (observer_) unobserved_[size_t(module)].push_back(entry);
+    queues_.push(module, entry);
+    chunk_ = chunk_.subspan(1);
+    ++next_;
+    return true;
   }
 
   // Takes a queued instruction one stage further. Returns false if it would pass the horizon.
-  [[gnu::noinline]] bool resume(Module module, uint64_t horizon) {
-    Queues::Entry& entry = queues_->front(module);
+  bool resume(Module module) {
+    Queues::Entry& entry = queues_.front(module);
     if (!entry.has_run) {
-      const bool overtakes = queues_->earliest() < entry.stamp;
+      const bool overtakes = queues_.earliest() < entry.stamp;
+      Shape& shape = shapes_.of(entry.bits);
       entry.has_run = module == Module::Load
-                          ? execute<Module::Load>(entry.bits, entry.stamp, overtakes, horizon)
+                          ? execute<Module::Load>(shape, entry.bits, entry.stamp, overtakes)
                       : module == Module::Compute
-                          ? execute<Module::Compute>(entry.bits, entry.stamp, overtakes, horizon)
-                          : execute<Module::Store>(entry.bits, entry.stamp, overtakes, horizon);
+                          ? execute<Module::Compute>(shape, entry.bits, entry.stamp, overtakes)
+                          : execute<Module::Store>(shape, entry.bits, entry.stamp, overtakes);
       return entry.has_run;
     }
     if (opcode_of(entry.bits) == Opcode::Finish) {
       finished_ = entry.stamp;
-      queues_->clock(module).join({{finished_, finished_, finished_}});
+      queues_.clock(module).join({{finished_, finished_, finished_}});
       done_ = true;
     }
-    queues_->give(module, token_bits(entry.bits, module));
-    queues_->pop(module);
+    queues_.give(module, token_bits(entry.bits, module));
+    queues_.pop(module);
     return true;
   }
 
   // Takes the tokens and runs. Returns false, having done nothing, if that would pass the horizon.
   template <Module M>
-  [[gnu::always_inline]] bool execute(const RawInstruction& bits, Stamp stamp, bool overtakes,
-                                      uint64_t horizon) {
-    const Opcode opcode = opcode_of(bits);
-    const Executor::Prepared* loops = nullptr;
-    if (M == Module::Compute && (opcode == Opcode::Gemm || opcode == Opcode::Alu)) {
-      loops = &executor_.prepare(bits, stamp);
-      // Chunks bound the rest, but one loop nest can run for hours.
-      if (loops->cycles > kLongLoop && !verdict_.error()) {
-        if (long_loops_end_ + loops->cycles > horizon) return false;
-        long_loops_end_ += loops->cycles;
+  [[gnu::always_inline]] bool execute(Shape& shape, const RawInstruction& bits, Stamp stamp,
+                                      bool overtakes) {
+    const bool loops =
+        M == Module::Compute && shape.kind == Shape::Kind::Loops && executor_.bind(shape, stamp);
+    if (loops && shape.step.cycles > kLongLoop && !has_time_for(shape.step.cycles)) [[unlikely]]
+      return false;
+    queues_.take<M>(shape.step.tokens, stamp);
+    const Executor::Actor actor{&queues_.clock(M), stamp, overtakes};
+    if (loops) {
+      executor_.run_loops(shape, actor);
+      timing_->describe(M, shape.step, 0);
+      return true;
+    }
+    if (shape.kind == Shape::Kind::Transfer) [[likely]] {
+      if (const auto element = executor_.run_transfer<M>(shape, bits, actor)) [[likely]] {
+        timing_->describe(M, shape.step, *element << shape.log_element_beats);
+        return true;
       }
+    } else if (shape.kind == Shape::Kind::Illegal) {
+      executor_.refuse(FaultKind::IllegalInstruction, stamp, shape.why_illegal);
+    } else if (shape.kind != Shape::Kind::Loops) {
+      executor_.show(stamp);
     }
-    queues_->take(M, token_bits(bits, M), stamp);
-    const Executor::Actor actor{stamp, queues_->clock(M), overtakes};
-    if (loops != nullptr) {
-      timing_->describe(M, executor_.compute(*loops, actor));
-    } else if (M != Module::Compute || opcode == Opcode::Load) {
-      timing_->describe(M, executor_.transfer<M>(bits, actor));
-    } else if (opcode == Opcode::Finish) {
-      timing_->describe(M, executor_.idle(stamp));
-    } else {
-      timing_->describe(M,
-                        executor_.refuse(FaultKind::IllegalInstruction, stamp, "unknown opcode"));
-    }
+    timing_->describe(M, {.tokens = shape.step.tokens}, 0);
     return true;
   }
+
+  // The horizon is checked between chunks, but one loop nest can run for hours.
+  bool has_time_for(uint64_t cycles) {
+    if (long_loops_end_ + cycles > horizon_ && !verdict().error()) return false;
+    long_loops_end_ += cycles;
+    return true;
+  }
+
+  Verdict& verdict() { return executor_.verdict(); }
+  Hazards& hazards() { return executor_.hazards(); }
 
   static constexpr uint64_t kLongLoop = 4096;
 
@@ -257,10 +272,9 @@ class Machine::State {
   Codec codec_;
   Dram& dram_;
   Listing listing_;
-  Verdict verdict_;
-  Hazards hazards_;
+  Queues queues_;
+  Shapes shapes_;
   Executor executor_;
-  std::optional<Queues> queues_{std::in_place};
   std::optional<CycleModel> timing_;
 
   // The launch: its first stamp, the next to be fetched, and one past its last.
@@ -271,7 +285,8 @@ class Machine::State {
   uint64_t fetch_address_ = 0;
   std::array<RawInstruction, CycleModel::kMostAhead> fetched_;
   std::span<const RawInstruction> chunk_;  // What is left of fetched_.
-  uint64_t long_loops_end_ = 0;            // The launch cannot end before this cycle.
+  uint64_t horizon_ = 0;
+  uint64_t long_loops_end_ = 0;  // The launch cannot end before this cycle.
   bool running_ = false;
   bool done_ = false;
   bool is_fetch_stalled_ = false;
@@ -301,13 +316,13 @@ std::optional<Placed> Machine::step(uint64_t horizon) {
 
 bool Machine::is_running() const { return state_->running_; }
 bool Machine::is_fetched() const { return state_->unfetched() == 0; }
-bool Machine::is_pending() const { return !is_fetched() || !state_->queues_->empty(); }
+bool Machine::is_pending() const { return !is_fetched() || !state_->queues_.empty(); }
 bool Machine::is_done() const { return state_->done_; }
 
 std::pair<FaultKind, uint32_t> Machine::fault() const {
-  if (const auto& error = state_->verdict_.error()) return {error->kind, error->instruction};
-  if (state_->first_ == state_->end_ && state_->queues_->empty()) return {FaultKind::None, 0};
-  const Stamp earliest = std::min({state_->queues_->earliest(), state_->next_, state_->end_ - 1});
+  if (const auto& error = state_->verdict().error()) return {error->kind, error->instruction};
+  if (state_->first_ == state_->end_ && state_->queues_.empty()) return {FaultKind::None, 0};
+  const Stamp earliest = std::min({state_->queues_.earliest(), state_->next_, state_->end_ - 1});
   return {FaultKind::None, state_->listing_.place(earliest).index};
 }
 
@@ -326,7 +341,7 @@ std::vector<int32_t> Machine::peek(Memory buffer, uint32_t index) const {
 }
 
 std::string Machine::describe_queues() const {
-  return sim::describe_queues(state_->listing_, *state_->queues_, state_->unfetched());
+  return sim::describe_queues(state_->listing_, state_->queues_, state_->unfetched());
 }
 
 void Machine::observe(SimulatedPlatform::Observer observer) {
@@ -337,7 +352,7 @@ void Machine::inspect(Inspector inspector) { state_->executor_.inspect(std::move
 void Machine::report(FaultKind kind, const std::string& message) {
   const Stamp stamp = state_->executor_.inspected();
   const size_t headline_end = std::min(message.find('\n'), message.size());
-  state_->verdict_.report(kind, stamp, [&] {
+  state_->verdict().report(kind, stamp, [&] {
     return std::string(message).insert(headline_end, state_->listing_.quote(stamp));
   });
 }

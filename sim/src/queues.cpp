@@ -35,9 +35,8 @@ Stamp Queues::earliest() const {
 }
 
 void Queues::renumber() {
-  const Clock start{{1, 1, 1}};
-  clocks_.fill(start);
-  for (TokenQueue& queue : tokens_) queue.clocks.fill(start);
+  clocks_.fill({{1, 1, 1}});
+  for (TokenQueue& queue : tokens_) queue.tokens.fill({1, 1});
 }
 
 }  // namespace vtakit::sim

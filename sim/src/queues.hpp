@@ -10,7 +10,7 @@
 namespace vtakit::sim {
 
 /// The instruction and token queues, without time: who may go next, and what each module knows to
-/// be over. A token carries its giver's clock, which is all that the race check needs.
+/// be over. A token carries what its giver knew, which is all that the race check needs.
 class Queues {
  public:
   struct Entry {
@@ -19,14 +19,19 @@ class Queues {
     bool has_run = false;  ///< It only waits for room for its tokens.
   };
 
+  struct Token {
+    Stamp giver = 0;
+    Stamp beyond = 0;  ///< What compute knew of the module on its other side.
+  };
+
   struct TokenQueue {
     uint32_t given = 0;
     uint32_t taken = 0;
-    std::array<Clock, kTokenQueueDepth> clocks;
+    std::array<Token, kTokenQueueDepth> tokens;
 
     uint32_t size() const { return given - taken; }
-    /// The oldest is 0; the last one taken is -1.
-    const Clock& operator[](int32_t i) const { return clocks[(taken + i) % kTokenQueueDepth]; }
+    /// The oldest is 0.
+    const Token& operator[](uint32_t i) const { return tokens[(taken + i) % kTokenQueueDepth]; }
   };
 
   bool can_take(Module module, unsigned tokens) const {
@@ -39,23 +44,29 @@ class Queues {
            ((tokens & kPushNext) == 0 ||
             tokens_[queue_to_next(module) % 4].size() < kTokenQueueDepth);
   }
-  void take(Module module, unsigned tokens, Stamp stamp) {
-    Clock& known = clock(module);
-    const auto from = [&](TokenQueue& queue) {
-      known.join(queue.clocks[queue.taken++ % kTokenQueueDepth]);
+  // Load and store hear only from compute, so they can tell it of nothing but themselves.
+  template <Module M>
+  void take(unsigned tokens, Stamp stamp) {
+    Clock& known = clock(M);
+    const auto from = [&](TokenQueue& queue, Module giver) {
+      const Token token = queue.tokens[queue.taken++ % kTokenQueueDepth];
+      known[giver] = std::max(known[giver], token.giver);
+      if constexpr (M != Module::Compute)
+        known[opposite(M)] = std::max(known[opposite(M)], token.beyond);
     };
-    if ((tokens & kPopPrev) != 0) from(tokens_[queue_from_prev(module) % 4]);
-    if ((tokens & kPopNext) != 0) from(tokens_[queue_from_next(module) % 4]);
-    known[module] = stamp;
+    if (M != Module::Load && (tokens & kPopPrev) != 0)
+      from(tokens_[queue_from_prev(M) % 4], Module(int(M) - 1));
+    if (M != Module::Store && (tokens & kPopNext) != 0)
+      from(tokens_[queue_from_next(M) % 4], Module(int(M) + 1));
+    known[M] = stamp;
   }
   void give(Module module, unsigned tokens) {
-    const auto to = [&](TokenQueue& queue) {
-      // Word by word: a wider load would wait for the narrow store just before it.
-      Clock& token = queue.clocks[queue.given++ % kTokenQueueDepth];
-      for (const Module other : kModules) token[other] = std::max(clock(module)[other], 0);
+    const auto to = [&](TokenQueue& queue, Module beyond) {
+      queue.tokens[queue.given++ % kTokenQueueDepth] = {clock(module)[module],
+                                                        clock(module)[beyond]};
     };
-    if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module) % 4]);
-    if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module) % 4]);
+    if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module) % 4], Module::Store);
+    if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module) % 4], Module::Load);
   }
 
   Clock& clock(Module module) { return clocks_[size_t(module)]; }
@@ -65,6 +76,10 @@ class Queues {
   bool empty() const { return waiting_ == 0; }
   bool is_full(Module module) const { return waiting(module).size() > kInstructionQueueDepth; }
   const std::deque<Entry>& waiting(Module module) const { return entries_[size_t(module)]; }
+  uint32_t yet_to_run(Module module) const {
+    const auto& all = waiting(module);
+    return uint32_t(all.size()) - (!all.empty() && all.front().has_run ? 1 : 0);
+  }
   Entry& front(Module module) { return entries_[size_t(module)].front(); }
   void push(Module module, const Entry& entry);
   void pop(Module module);
@@ -77,6 +92,10 @@ class Queues {
   void renumber();
 
  private:
+  static constexpr Module opposite(Module end) {
+    return end == Module::Load ? Module::Store : Module::Load;
+  }
+
   std::array<Clock, 3> clocks_;
   uint32_t waiting_ = 0;
   std::array<std::deque<Entry>, 3> entries_;

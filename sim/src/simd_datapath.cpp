@@ -80,15 +80,9 @@ class SimdDatapath final : public Datapath {
 
   void gemm(const Gemm& gemm, std::span<const MicroOp> uops) override {
     if (gemm.reset) return update<Reset, false>(gemm, uops, 0);
-    plan_.prepare(gemm, uops);
-    const auto [outer, inner] = plan_.repeats();
-    for (uint32_t o = 0; o < outer.count; ++o) {
-      for (uint32_t i = 0; i < inner.count; ++i) {
-        const MicroOp origin{o * outer.dst + i * inner.dst, o * outer.src + i * inner.src,
-                             o * outer.wgt + i * inner.wgt};
-        for (const auto terms : plan_.groups()) multiply<kMostRows>(origin, terms, plan_.rows());
-      }
-    }
+    if (uops.size() == 1 && gemm.outer.count == 1 && gemm.inner.count == 1)
+      return multiply_one(uops[0]);
+    multiply_planned(gemm, uops);
   }
 
   void alu(const Alu& alu, std::span<const MicroOp> uops) override {
@@ -128,11 +122,17 @@ class SimdDatapath final : public Datapath {
   template <auto kCopy>
   static HWY_INLINE void load_rows(const Transfer& load, HostRows from, int32_t* buffer,
                                    size_t element_words, int32_t zero) {
+    if (load.y_size != 1 || load.pad.any())
+      return load_tile<kCopy>(load, from, buffer, element_words, zero);
+    kCopy(reinterpret_cast<const int8_t*>(from.data), buffer + load.sram_base * element_words,
+          load.x_size * element_words);
+  }
+
+  template <auto kCopy>
+  static HWY_NOINLINE void load_tile(const Transfer& load, HostRows from, int32_t* buffer,
+                                     size_t element_words, int32_t zero) {
     const size_t count = load.x_size * element_words;
     const auto* values = reinterpret_cast<const int8_t*>(from.data);
-    if (load.y_size == 1 && !load.pad.any()) {
-      return kCopy(values, buffer + load.sram_base * element_words, count);
-    }
     for_each_part(
         load,
         [&](uint32_t index, uint32_t elements) HWY_ATTR {
@@ -187,6 +187,38 @@ class SimdDatapath final : public Datapath {
   }
 
   // GEMM.
+
+  // Without any planning, for programs that spend an instruction on each step.
+  HWY_INLINE void multiply_one(const MicroOp& at) {
+    for (size_t column = 0; column < kBlock; column += kLanes) {
+      const int32_t* tile = &wgt_[at.wgt * kTileWords + column * kRowWords];
+      const auto dot = [&](const int32_t* inputs, size_t step) HWY_ATTR {
+        Dot<D> sum;
+        VTAKIT_UNROLLED for (size_t word = 0; word < kRowWords; ++word) {
+          sum.add(hn::Set(D(), inputs[word * step]), hn::Load(D(), tile + word * kLanes));
+        }
+        return sum.total();
+      };
+      const V bias = kBias != 0 ? dot(&kBias, 0) : hn::Zero(D());
+      const int32_t* inputs = &inp_[at.src * batch_ * kRowWords];
+      int32_t* acc = &acc_[at.dst * lanes_ + column];
+      for (size_t row = batch_; row != 0; --row, inputs += kRowWords, acc += kBlock) {
+        hn::Store(hn::Add(hn::Load(D(), acc), hn::Sub(dot(inputs, 1), bias)), D(), acc);
+      }
+    }
+  }
+
+  HWY_NOINLINE void multiply_planned(const Gemm& gemm, std::span<const MicroOp> uops) {
+    plan_.prepare(gemm, uops);
+    const auto [outer, inner] = plan_.repeats();
+    for (uint32_t o = 0; o < outer.count; ++o) {
+      for (uint32_t i = 0; i < inner.count; ++i) {
+        const MicroOp origin{o * outer.dst + i * inner.dst, o * outer.src + i * inner.src,
+                             o * outer.wgt + i * inner.wgt};
+        for (const auto terms : plan_.groups()) multiply<kMostRows>(origin, terms, plan_.rows());
+      }
+    }
+  }
 
   // Takes the rows in blocks of nearly equal height, since a short block wastes the multipliers.
   template <size_t kRows>

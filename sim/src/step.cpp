@@ -6,6 +6,10 @@ namespace {
 constexpr uint64_t kGemmLatency = 9;
 constexpr uint64_t kAluLatency = 6;
 
+bool uses_two_ports(const Design& design, Memory memory) {
+  return design.core == Core::Fast && memory == Memory::Wgt;
+}
+
 // The extents of a nest in issue cycles.
 struct Extents {
   uint64_t outer;
@@ -44,12 +48,26 @@ uint64_t rereads(const Alu& alu, const MicroOp& uop, bool pairs) {
 
 }  // namespace
 
-Lane::Lane(const Design& design, Memory memory)
-    : log_element_bytes_(uint8_t(design.config.log_element_bytes(memory))) {
-  const bool two_ports = design.core == Core::Fast && memory == Memory::Wgt;
-  const int log_bus_bytes = design.bus_bits == 128 ? 4 : 3;
-  log_beats_ = uint8_t(std::max(log_element_bytes_ - (two_ports ? 1 : 0) - log_bus_bytes, 0));
-  if (two_ports) burst_mask_ = uint8_t(std::min(1U << log_beats_, kMostBurstBeats) - 1);
+uint32_t log_element_beats(const Design& design, Memory memory) {
+  const int log_bus_bytes =
+      (design.bus_bits == 128 ? 4 : 3) + (uses_two_ports(design, memory) ? 1 : 0);
+  return uint32_t(std::max(design.config.log_element_bytes(memory) - log_bus_bytes, 0));
+}
+
+Step step_of(const Design& design, const Transfer& transfer, uint16_t tokens) {
+  const uint32_t log_beats = log_element_beats(design, transfer.memory);
+  Step step{.tokens = tokens,
+            .rows = transfer.y_size,
+            .per_row = transfer.x_size << log_beats,
+            .stride = transfer.x_stride << log_beats};
+  step.beats = step.rows * step.per_row;
+  if (uses_two_ports(design, transfer.memory))
+    step.log_burst = uint16_t(std::min(log_beats, kLogMostBurstBeats));
+  if (transfer.pad.any()) {
+    step.cycles +=
+        transfer.sram_count() - uint64_t{transfer.x_size} * transfer.y_size + transfer.y_size;
+  }
+  return step;
 }
 
 uint64_t cycles_of(const Design& design, const Gemm& gemm, std::span<const MicroOp> uops) {

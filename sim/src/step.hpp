@@ -12,15 +12,22 @@
 
 namespace vtakit::sim {
 
-/// An instruction's four dependency bits.
-enum TokenBits : uint8_t { kPopPrev = 1, kPopNext = 2, kPushPrev = 4, kPushNext = 8 };
+/// An instruction's four dependency bits, and FINISH's wait for all before it.
+enum TokenBits : uint8_t {
+  kPopPrev = 1,
+  kPopNext = 2,
+  kPushPrev = 4,
+  kPushNext = 8,
+  kIsFinish = 16
+};
 
-/// Without the bits that have no neighbour.
-constexpr unsigned token_bits(const RawInstruction& raw, Module module) {
-  const unsigned live = module == Module::Load    ? kPopNext | kPushNext
-                        : module == Module::Store ? kPopPrev | kPushPrev
-                                                  : 15;
-  return unsigned(raw.words[0] >> kFixedSlot<Field::PopPrev>.lsb) & live;
+/// The bits that have a neighbour.
+constexpr unsigned live_token_bits(Module module) {
+  return (module != Module::Load ? kPopPrev | kPushPrev : 0) |
+         (module != Module::Store ? kPopNext | kPushNext : 0);
+}
+constexpr uint16_t token_bits(const RawInstruction& raw, Module module) {
+  return uint16_t(raw.words[0] >> kFixedSlot<Field::PopPrev>.lsb & live_token_bits(module));
 }
 
 /// The four token queues, by the module that gives or takes.
@@ -29,46 +36,25 @@ constexpr size_t queue_to_prev(Module giver) { return 2 * size_t(giver) - 1; }
 constexpr size_t queue_from_prev(Module taker) { return 2 * size_t(taker) - 2; }
 constexpr size_t queue_from_next(Module taker) { return 2 * size_t(taker) + 1; }
 
-inline constexpr uint32_t kMostBurstBeats = 16;
-
-/// Rows in DRAM, counted in the beats of one port.
-struct Beats {
-  uint32_t first = 0;
-  uint32_t per_row = 0;
-  uint32_t stride = 0;
-  uint16_t rows = 0;
-  uint8_t burst_mask = kMostBurstBeats - 1;  ///< A burst ends where these bits are all set.
-};
+inline constexpr uint32_t kLogMostBurstBeats = 4;
 
 struct Step {
   uint64_t cycles = 1;  ///< From the start to the first request or, without any, to retirement.
-  Beats beats;
+  uint16_t tokens = 0;
+
+  // Rows in DRAM, counted in the beats of one port.
+  uint16_t log_burst = kLogMostBurstBeats;  ///< Bursts end at multiples of this.
+  uint32_t rows = 0;
+  uint32_t first = 0;
+  uint32_t per_row = 0;
+  uint32_t stride = 0;
+  uint32_t beats = 0;  ///< In all.
 };
 
-/// How the elements of one memory travel.
-class Lane {
- public:
-  Lane() = default;
-  Lane(const Design& design, Memory memory);
-
-  /// Of a transfer that is not empty.
-  Step step(const Transfer& transfer, uint64_t address) const {
-    Step step;
-    if (transfer.pad.any()) {
-      const uint64_t padding = transfer.sram_count() - uint64_t{transfer.x_size} * transfer.y_size;
-      step.cycles += padding + transfer.y_size;
-    }
-    step.beats = {uint32_t(address >> log_element_bytes_ << log_beats_),
-                  transfer.x_size << log_beats_, transfer.x_stride << log_beats_,
-                  uint16_t(transfer.y_size), burst_mask_};
-    return step;
-  }
-
- private:
-  uint8_t log_element_bytes_ = 0;
-  uint8_t log_beats_ = 0;  // Of one element on one port.
-  uint8_t burst_mask_ = kMostBurstBeats - 1;
-};
+/// Of one element on one port.
+uint32_t log_element_beats(const Design& design, Memory memory);
+/// Of a transfer that is not empty, from address 0.
+Step step_of(const Design& design, const Transfer& transfer, uint16_t tokens);
 
 /// From start to retirement, for a loop nest that is not empty.
 uint64_t cycles_of(const Design& design, const Gemm& gemm, std::span<const MicroOp> uops);

@@ -27,6 +27,7 @@ struct DramRows {
   uint32_t count = 0;
 
   constexpr uint64_t end() const { return address + (count - 1) * stride + row_bytes; }
+  constexpr DramRows at(uint64_t start) const { return {start, row_bytes, stride, count}; }
 };
 
 /// The DRAM of a transfer with at least one element, given its base register.

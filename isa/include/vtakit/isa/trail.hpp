@@ -41,7 +41,7 @@ class BufferTrail {
   }
   bool within(Range range, Stamp lowest, Stamp highest) const {
     if (range.count != 1) return all_within(range, lowest, highest);
-    return lowest <= last_[range.first] && last_[range.first] <= highest;
+    return (lowest == 0 || lowest <= last_[range.first]) && last_[range.first] <= highest;
   }
   /// Turns every stamp but zero into 1, so that numbering can start again.
   void renumber();
@@ -65,41 +65,51 @@ class DramTrail {
     uint64_t end;
   };
 
-  /// Stamps must ascend.
-  void add(const DramRows& rows, Stamp stamp) {
-    listed_.push_back({rows, stamp});
-    begin_ = std::min(begin_, rows.address);
-    end_ = std::max(end_, rows.end());
+  /// Lists `rows`, moved to `address`. Stamps must ascend.
+  [[gnu::always_inline]] void add(const DramRows& rows, uint64_t address, Stamp stamp) {
+    if (listed_count_ == listed_.size()) [[unlikely]]
+      make_room();
+    listed_[listed_count_++] = {address, rows.row_bytes, rows.stride, rows.count, stamp};
+    end_ = kUnbounded;
   }
 
-  /// Calls back in address order with the last access, after `known` and before `asker`, to each
-  /// byte of `rows`; then with every overlapping access that follows `asker`. Neither stamp may
-  /// fall from one call to the next.
-  template <class Visit>
-  void for_each_overlap(const DramRows& rows, Stamp known, Stamp asker, Visit visit) {
-    if (rows.address >= end_ || rows.end() <= begin_) {
-      if (listed_.size() >= prune_at_) prune(known);
-      return;
-    }
-    for (const Overlap& overlap : overlaps(rows, known, asker)) visit(overlap);
+  /// False only if overlaps() would find nothing between these addresses.
+  bool may_overlap(uint64_t begin, uint64_t end) const {
+    return begin < end_ && (end > begin_ || end_ == kUnbounded);
   }
 
- private:
-  struct Access {
-    DramRows rows;
-    Stamp stamp;
-  };
-
-  void prune(Stamp known);
-  void sort_in(uint64_t begin, uint64_t end, Stamp stamp);
+  /// In address order, the last access after `known` and before `asker` to each byte of `rows`;
+  /// then every overlapping access that follows `asker`. Neither stamp may fall from call to call.
   std::vector<Overlap> overlaps(const DramRows& rows, Stamp known, Stamp asker);
 
+ private:
+  static constexpr uint64_t kUnbounded = UINT64_MAX;
+
+  struct Access {
+    uint64_t address;
+    uint64_t row_bytes;
+    uint64_t stride;
+    uint32_t count;
+    Stamp stamp;
+    DramRows rows() const { return {address, row_bytes, stride, count}; }
+  };
+
+  std::span<const Access> listed() const {
+    return {listed_.data() + listed_first_, listed_count_ - listed_first_};
+  }
+  void make_room();
+  void forget_through(Stamp known);
+  void sort_in(uint64_t begin, uint64_t end, Stamp stamp);
+
   std::vector<Access> listed_;
-  size_t prune_at_ = 64;
+  size_t listed_first_ = 0;
+  size_t listed_count_ = 0;
+  size_t bounded_count_ = 0;            // Those that the bounds take in.
   std::map<uint64_t, Overlap> sorted_;  // Disjoint, by end address.
   Stamp latest_sorted_ = 0;
   uint64_t begin_ = UINT64_MAX;
-  uint64_t end_ = 0;
+  uint64_t end_ = 0;  // Unbounded from an add() to the next question.
+  uint64_t bounded_end_ = 0;
 };
 
 }  // namespace vtakit
