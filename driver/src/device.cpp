@@ -27,7 +27,7 @@ std::string_view explain(FaultKind kind) {
 Device::Device(std::shared_ptr<Platform> platform)
     : platform_(std::move(platform)), design_(platform_->design()) {
   if (read(reg::kIdentity) == reg::kIdentityValue) {
-    target_ = Target::Vtakit;
+    has_status_ = true;
     const uint32_t core = read(reg::kCore);
     design_.config = reg::unpack_config(read(reg::kConfig));
     design_.core = (core & reg::kCoreFast) != 0 ? Core::Fast : Core::Base;
@@ -112,7 +112,7 @@ void Device::drain() {
   const auto fetched = [this] {
     return (read(reg::kFetchControl) & (reg::kStart | reg::kIdle)) == reg::kIdle;
   };
-  poll_until([&] { return has_status() ? !is_running() : fetched(); });
+  poll_until([&] { return has_status_ ? !is_running() : fetched(); });
   check_status();
   if (!fetched()) fail(FaultKind::Deadlock);
   in_flight_ = false;
@@ -124,7 +124,7 @@ bool Device::is_done() {
 }
 
 RunResult Device::wait() {
-  poll_until([this] { return has_status() ? !is_running() : is_done(); });
+  poll_until([this] { return has_status_ ? !is_running() : is_done(); });
   check_status();
   if (!is_done()) {
     const bool pending = (read(reg::kStatus) & reg::kStatusPending) != 0;
@@ -156,7 +156,7 @@ void Device::poll_until(const std::function<bool()>& ready) {
 }
 
 void Device::check_status() {
-  if (!has_status()) return;
+  if (!has_status_) return;
   const auto cause =
       FaultKind(read(reg::kStatus) >> reg::kStatusFaultShift & reg::kStatusFaultMask);
   if (cause != FaultKind::None) fail(cause);
@@ -168,12 +168,12 @@ void Device::fail(FaultKind kind) {
     Diagnostic error{Severity::Error, kind, 0, std::string(explain(kind))};
     if (kind == FaultKind::NoFinish) {
       error.instruction = std::max(last_count_, 1U) - 1;
-    } else if (has_status()) {
+    } else if (has_status_) {
       error.instruction = read(reg::kFaultIndex);
     }
     if (kind == FaultKind::Timeout) {
       error.message = fmt::format("not done within the budget of {} cycles{}", cycle_budget_,
-                                  has_status() ? "" : "; load the bitstream again to stop it");
+                                  has_status_ ? "" : "; load the bitstream again to stop it");
     }
     diagnostics.push_back(std::move(error));
   }
@@ -183,7 +183,7 @@ void Device::fail(FaultKind kind) {
 
 Counters Device::counters() {
   Counters result;
-  if (!has_status()) return result;
+  if (!has_status_) return result;
   for (size_t i = 0; i < result.values.size(); ++i) {
     const uint32_t low = reg::counter(Counter(i));
     uint64_t high = 0;
@@ -199,7 +199,7 @@ void Device::reset() {
   in_flight_ = false;
   done_is_fresh_ = false;
   at_last_wait_ = {};
-  if (!has_status()) return;
+  if (!has_status_) return;
   write(reg::kReset, 1);
   // Bursts in flight must end before their buffers may be freed.
   for (uint64_t spent = 0; is_running();) {

@@ -289,6 +289,9 @@ uint64_t CycleModel::now() const {
   uint64_t latest = launched_at_ == 0 ? 0 : std::max(launched_at_, fetch_.next_dispatch + 1);
   for (const Unit& unit : units_) {
     if (unit.end != 0) latest = std::max(latest, unit.end + 1);
+    if (unit.retired != unit.dispatched && unit.phase == Phase::Waiting) {
+      latest = std::max(latest, unit.arrivals[unit.retired % kRing] + 1);
+    }
   }
   return latest;
 }

@@ -197,6 +197,10 @@ class Machine::State {
       timing_->add_barrier(queues_.yet_to_run(Module::Load), queues_.yet_to_run(Module::Store));
     }
     timing_->route(module);
+    // Fetch refuses it, even if it will never have its tokens.
+    if (const Shape& shape = shapes_.of(entry.bits); shape.kind == Shape::Kind::Illegal) {
+      executor_.refuse(FaultKind::IllegalInstruction, entry.stamp, shape.why_illegal);
+    }
     if (observer_) unobserved_[size_t(module)].push_back(entry);
     queues_.push(module, entry);
     chunk_ = chunk_.subspan(1);

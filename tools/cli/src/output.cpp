@@ -84,15 +84,4 @@ void print_diagnostics(const ReplayResult& result) {
   if (result.mismatch) fmt::print(stderr, "error[mismatch]: {}\n", to_string(*result.mismatch));
 }
 
-std::string with_commas(uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
-
-std::string duration(double seconds) {
-  for (const std::string_view unit : {"s", "ms", "us"}) {
-    if (seconds >= 0.9995)
-      return fmt::format("{:.{}f} {}", seconds, seconds < 10 ? 2 : seconds < 100 ? 1 : 0, unit);
-    seconds *= 1000;
-  }
-  return fmt::format("{:.0f} ns", seconds);
-}
-
 }  // namespace vtakit::cli

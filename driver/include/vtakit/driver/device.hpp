@@ -46,8 +46,9 @@ class Device {
 
   const Design& design() const { return design_; }
   const Config& config() const { return design_.config; }
-  /// Whose hardware this is.
-  Target target() const { return target_; }
+  /// The hardware to build programs for: upstream's on its bitstream, or where a simulation is
+  /// told to stand in for it.
+  Target target() const { return has_status_ ? platform_->target() : Target::UpstreamHls; }
   Platform& platform() const { return *platform_; }
 
   /// Zeroed memory, aligned for every kind of element.
@@ -89,7 +90,7 @@ class Device {
  private:
   uint32_t read(uint32_t offset) { return platform_->read_register(offset); }
   void write(uint32_t offset, uint32_t value) { platform_->write_register(offset, value); }
-  bool has_status() const { return target_ == Target::Vtakit; }
+
   bool is_running() { return (read(reg::kStatus) & reg::kStatusRunning) != 0; }
   bool is_done();
   void poll_until(const std::function<bool()>& ready);
@@ -98,7 +99,7 @@ class Device {
 
   std::shared_ptr<Platform> platform_;
   Design design_;
-  Target target_ = Target::UpstreamHls;
+  bool has_status_ = false;  // It is a vtakit core, with status, reset and counters.
   uint64_t cycle_budget_ = kDefaultCycleBudget;
   std::function<void()> wait_hook_;
   Counters at_last_wait_;

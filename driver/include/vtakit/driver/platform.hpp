@@ -29,6 +29,8 @@ class Platform {
 
   /// What the platform knows of the hardware. Identity registers, where present, overrule it.
   virtual Design design() const = 0;
+  /// The hardware that programs for a vtakit core here must also be right on.
+  virtual Target target() const { return Target::Vtakit; }
 
   /// Offsets are those of isa/registers.hpp.
   virtual uint32_t read_register(uint32_t offset) = 0;

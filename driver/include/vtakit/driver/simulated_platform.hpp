@@ -58,6 +58,7 @@ class SimulatedPlatform : public Platform {
   Dram& dram() { return memory_; }
 
   Design design() const final { return design_; }
+  Target target() const final { return target_; }
   DmaRegion allocate(size_t bytes) final { return memory_.allocate(bytes); }
   std::optional<DmaRegion> allocate_at(uint32_t address, size_t bytes) final {
     return memory_.allocate_at(address, bytes);
@@ -72,12 +73,13 @@ class SimulatedPlatform : public Platform {
 
  protected:
   SimulatedPlatform(const Design& design, const SimulationOptions& options)
-      : design_(design), memory_(options.coherent) {
+      : design_(design), target_(options.target), memory_(options.coherent) {
     design.validate();
   }
 
  private:
   Design design_;
+  Target target_;
   SimulatedMemory memory_;
 };
 

@@ -5,10 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "vtakit/isa/design.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/runtime/units.hpp"
 
 namespace vtakit::cli {
+
+using vtakit::duration;
+using vtakit::with_commas;
 
 /// Builds the one object that --json prints.
 class JsonObject {
@@ -39,10 +42,5 @@ JsonObject to_json(const ReplayResult& result);
 /// To standard error.
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
 void print_diagnostics(const ReplayResult& result);
-
-/// "1,234,567"
-std::string with_commas(uint64_t number);
-/// Three digits and a unit, from ns to s.
-std::string duration(double seconds);
 
 }  // namespace vtakit::cli
