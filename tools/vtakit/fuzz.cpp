@@ -25,7 +25,8 @@ class Fuzz {
     arguments.flag("--any-config", campaign_.any_config,
                    "Draw a configuration for each seed; implies --no-rtl");
     arguments.flag("--exact", campaign_.exact, "Fail on any difference in cycles or counters");
-    arguments.text("--save", "FOLDER", folder_, "Where a failure's case goes [the current folder]");
+    arguments.flag("--keep", keeps_, "Save every program as a case, and not only a failure");
+    arguments.text("--save", "FOLDER", folder_, "Where cases go [the current folder]");
     arguments.flag("--json", json_, "Print one JSON object");
     design_flags(arguments, campaign_.design);
   }
@@ -34,11 +35,14 @@ class Fuzz {
     if (!has_seeds_ && campaign_.seconds != 0) campaign_.last_seed = UINT64_MAX;
     if (!fuzz::has_rtl() && !json_) fmt::print(stderr, "This build has no RTL: the model alone.\n");
     campaign_.with_rtl = fuzz::has_rtl() && !no_rtl_ && !campaign_.any_config;
+    if (keeps_)
+      campaign_.keep = [this](uint64_t seed, const Case& program) { save(seed, program); };
 
     const fuzz::Report report =
         fuzz::run(campaign_, [this](const fuzz::Tally& tally) { show_progress(tally); });
     if (is_terminal_) fmt::print(stderr, "\r\033[K");
-    const std::string saved = report.finding ? save(*report.finding) : "";
+    const std::string saved =
+        report.finding ? save(report.finding->seed, report.finding->program) : "";
     json_ ? print_json(report, saved) : print_text(report, saved);
     return report.finding ? kProgramIsWrong : kSuccess;
   }
@@ -59,14 +63,14 @@ class Fuzz {
                with_commas(tally.programs), tally.seconds, is_terminal_ ? "" : "\n");
   }
 
-  std::string save(const fuzz::Finding& finding) const {
+  std::string save(uint64_t seed, const Case& program) const {
     const auto stem = std::filesystem::path(folder_) /
-                      fmt::format("fuzz-{}-{}", name(finding.trial.design.core), finding.seed);
+                      fmt::format("fuzz-{}-{}", name(campaign_.design.core), seed);
     std::string path = stem.string();
     for (int copy = 2; std::filesystem::exists(path); ++copy) {
       path = fmt::format("{}.{}", stem.string(), copy);
     }
-    write_case(finding.program, path);
+    write_case(program, path);
     return path;
   }
 
@@ -138,6 +142,7 @@ class Fuzz {
   std::string folder_;
   bool has_seeds_ = false;
   bool no_rtl_ = false;
+  bool keeps_ = false;
   bool json_ = false;
   bool is_terminal_ = isatty(STDERR_FILENO) != 0;
   uint32_t progress_calls_ = 0;

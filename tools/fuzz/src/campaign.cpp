@@ -65,7 +65,12 @@ class Seeds {
   explicit Seeds(const Campaign& campaign) : campaign_(campaign), next_(campaign.first_seed) {}
 
   void work() {
-    while (const auto seed = take()) give(try_seed(campaign_, *seed));
+    while (const auto seed = take()) {
+      Finding tried = try_seed(campaign_, *seed);
+      const bool passed = tried.judgement.failed == Stage::None;
+      if (passed && campaign_.keep) campaign_.keep(*seed, tried.program);
+      give(std::move(tried));
+    }
   }
 
   Report report() {

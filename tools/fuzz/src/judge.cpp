@@ -224,6 +224,23 @@ void require_recovery(Device& device, const Trial& trial) {
   if (!result.ok()) throw Error("the next program on that device ends in " + describe(result));
 }
 
+// Whether the RTL's ending fits the model's fault. It need not be the same: the RTL stops at a bad
+// instruction, where the model moves its tokens and goes on to look for a fault at a lower index.
+bool can_follow(const Case& program, const ReplayResult& model, const ReplayResult& rtl) {
+  using enum FaultKind;
+  if (fault_of(model) == Timeout || fault_of(rtl) == Timeout) return true;
+  if (!rtl.faulted_run || rtl.faulted_run != model.faulted_run) return false;
+  const size_t run = *rtl.faulted_run;
+  if (run != 0 && !program.runs[run - 1].wait) return true;  // Indices may be of either launch.
+
+  const Diagnostic& lowest = model.diagnostics.back();
+  const Diagnostic& met = rtl.diagnostics.back();
+  if (met.instruction == lowest.instruction) {
+    return met.kind == lowest.kind || (met.kind == DramRange && lowest.kind == SramRange);
+  }
+  return met.instruction > lowest.instruction && met.kind != Deadlock && met.kind != NoFinish;
+}
+
 void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
   judgement.failed = Stage::Ending;
   for (Case::Run& run : program.runs) run.expect.clear();
@@ -244,9 +261,10 @@ void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
   Device rtl = open_device(options);
   const ReplayResult ended = replay(program, rtl);
   // Hardware cannot see a race or an uninitialised read, and after one it may do anything.
-  const bool must_stop =
-      !lenient.ok() && lenient.diagnostics.size() == 1 && fault_of(lenient) != FaultKind::Timeout;
-  if (must_stop && ended.ok()) throw Error("the RTL does not notice " + describe(lenient));
+  if (!lenient.ok() && lenient.diagnostics.size() == 1 && !can_follow(program, lenient, ended)) {
+    throw Error(
+        fmt::format("the RTL ends in {}\nand the model in {}", describe(ended), describe(lenient)));
+  }
   require_recovery(rtl, trial);
 }
 

@@ -23,6 +23,8 @@ struct Campaign {
   uint64_t last_seed = 999;
   uint32_t seconds = 0;  ///< Start no program after this time; 0 is no limit.
   uint32_t threads = 1;
+  /// If set, is shown each program that passes, from any of the threads.
+  std::function<void(uint64_t seed, const Case& program)> keep;
 };
 
 struct Finding {

@@ -1,0 +1,5 @@
+vtakit_test(fuzz WITH_CASES LIBRARIES vtakit::fuzz)
+if(TARGET vtakit::hw)
+  target_compile_definitions(test_fuzz PRIVATE VTAKIT_HAS_RTL)
+endif()
+add_dependencies(test_fuzz vtakit)

@@ -1,0 +1,152 @@
+#include <map>
+
+#include "support/catch.hpp"
+#include "support/support.hpp"
+#include "vtakit/fuzz/campaign.hpp"
+#include "vtakit/fuzz/generate.hpp"
+#include "vtakit/fuzz/shrink.hpp"
+#include "vtakit/isa/codec.hpp"
+#include "vtakit/runtime/backends.hpp"
+#include "vtakit/runtime/replay.hpp"
+
+namespace vtakit::test {
+namespace {
+
+using Features = std::map<std::string, int>;
+
+void note_instruction(const Codec& codec, const RawInstruction& raw, Features& seen) {
+  const Instruction instruction = codec.decode(raw);
+  if (codec.encode(instruction) != raw) ++seen["junk bits"];
+  if (const auto* load = std::get_if<Load>(&instruction.operation); load && load->x_size != 0) {
+    if (load->pad.any()) ++seen["padded " + std::string(name(load->memory))];
+    if (load->y_size > 1 && load->x_stride < load->x_size) ++seen["overlapping rows"];
+    if (load->memory == Memory::Uop && load->x_size * load->y_size > 512) ++seen["513 micro-ops"];
+  }
+  if (const auto* alu = std::get_if<Alu>(&instruction.operation)) {
+    ++seen[alu->steps() == 0 ? "empty loop"
+                             : std::string(name(alu->op)) + (alu->use_imm ? "i" : "")];
+  }
+}
+
+void note_program(const Case& program, Features& seen) {
+  const Codec codec(program.config);
+  int tokens = 0;  // From load to compute, in program order.
+  for (size_t run = 0; run < program.runs.size(); ++run) {
+    for (const RawInstruction& raw : program.instructions(run)) {
+      note_instruction(codec, raw, seen);
+      if (module_of(raw) == Module::Load && tokens_of(raw).push_next) ++tokens;
+      if (module_of(raw) == Module::Compute && tokens_of(raw).pop_prev) --tokens;
+      if (tokens < 0) ++seen["backward token"];
+      if (tokens > int(kTokenQueueDepth)) ++seen["full token queue"];
+    }
+    if (program.runs[run].wait && tokens > 0) ++seen["spare token"];
+    if (tokens < 0) ++seen["token from a later launch"];
+  }
+  Device device = open_device({.simulation = {.values = Values::None}});
+  for (const Diagnostic& warning : replay(program, device).diagnostics) {
+    if (warning.kind == FaultKind::Unchecked) ++seen["stored micro-ops"];
+  }
+}
+
+size_t length_of(const Case& program) {
+  size_t count = 0;
+  for (const Case::Run& run : program.runs) count += run.instructions.count;
+  return count;
+}
+
+}  // namespace
+
+TEST_CASE("the generator reaches the corners of the instruction set") {
+  Features seen;
+  for (uint64_t seed = 0; seed < 5000; ++seed) note_program(fuzz::generate(seed), seen);
+  for (const char* feature : {"junk bits",
+                              "padded uop",
+                              "padded wgt",
+                              "padded inp",
+                              "padded acc",
+                              "padded acc8",
+                              "overlapping rows",
+                              "513 micro-ops",
+                              "empty loop",
+                              "min",
+                              "max",
+                              "add",
+                              "shr",
+                              "mul",
+                              "mini",
+                              "maxi",
+                              "addi",
+                              "shri",
+                              "muli",
+                              "backward token",
+                              "full token queue",
+                              "spare token",
+                              "token from a later launch",
+                              "stored micro-ops"}) {
+    CAPTURE(feature);
+    CHECK(seen[feature] > 0);
+  }
+}
+
+TEST_CASE("a campaign counts the same whatever the number of threads") {
+  fuzz::Campaign campaign{.with_rtl = false, .any_config = true, .last_seed = 199};
+  const fuzz::Report alone = fuzz::run(campaign);
+  campaign.threads = 3;
+  const fuzz::Report together = fuzz::run(campaign);
+  CHECK(!alone.finding);
+  CHECK(together.tally.programs == 200);
+  CHECK(together.tally.instructions == alone.tally.instructions);
+}
+
+TEST_CASE("a faulty program fails where a legal one is expected, and passes as arbitrary bits") {
+  Case program = fuzz::generate(1);
+  std::vector<RawInstruction> code = program.instructions(0);
+  kFixedSlot<Field::Opcode>.set(code[0], 7);
+  fuzz::replace_instructions(program.runs[0], code);
+  const fuzz::Trial trial{.with_rtl = fuzz::has_rtl()};
+  CHECK(fuzz::judge(program, trial).failed == fuzz::Stage::Checker);
+  const fuzz::Judgement lenient = fuzz::judge_any(program, trial);
+  CHECK(lenient.failed == fuzz::Stage::None);
+  CHECK(lenient.fault == FaultKind::IllegalInstruction);
+}
+
+TEST_CASE("shrinking leaves little but what the failure needs") {
+  const auto multiplies = [](const Case& program) {
+    Device device = open_device();
+    const ReplayResult result = replay(program, device);
+    return result.ok() && result.counters[Counter::GemmOps] != 0;
+  };
+  size_t before = 0;
+  size_t after = 0;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    const Case program = fuzz::generate(seed);
+    if (!multiplies(program)) continue;
+    const Case small = fuzz::shrink(program, multiplies);
+    CHECK(multiplies(small));
+    CHECK(length_of(small) <= 16);
+    before += length_of(program);
+    after += length_of(small);
+  }
+  CHECK(3 * after < before);
+}
+
+TEST_CASE("vtakit fuzz keeps cases that replay") {
+  const Scratch scratch;
+  const Outcome outcome = run_program(
+      {"vtakit", "fuzz", "--seeds", "7..9", "--keep", "--save", scratch / "kept", "--json"});
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, ContainsSubstring("\"programs\": 3,"));
+  CHECK(!read_case(scratch / "kept/fuzz-base-8").runs.back().expect.empty());
+  CHECK(run_program({"vtakit", "run", scratch / "kept/fuzz-base-8"}).status == 0);
+}
+
+TEST_CASE("vtakit fuzz refuses bad usage") {
+  for (const char* seeds : {"9..7", "..", "x", "1..2..3"}) {
+    const Outcome outcome = run_program({"vtakit", "fuzz", "--seeds", seeds});
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, ContainsSubstring("--seeds"));
+  }
+  CHECK(run_program({"vtakit", "fuzz", "--bus-width", "48"}).status == 2);
+}
+
+}  // namespace vtakit::test
