@@ -1,12 +1,15 @@
 add_subdirectory(generate)
 add_subdirectory(cli)
+add_subdirectory(cosim)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
   add_subdirectory(fuzz)
 endif()
 
+include(${PROJECT_SOURCE_DIR}/examples/lstm/Network.cmake)
+
 # Each subcommand is one file, which registers itself.
 file(GLOB commands CONFIGURE_DEPENDS vtakit/*.cpp)
 add_executable(vtakit ${commands})
-target_link_libraries(vtakit PRIVATE vtakit_cli $<TARGET_NAME_IF_EXISTS:vtakit::ops>
+target_link_libraries(vtakit PRIVATE vtakit_cli lstm_network $<TARGET_NAME_IF_EXISTS:vtakit::ops>
                       $<TARGET_NAME_IF_EXISTS:vtakit::fuzz> Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS vtakit)

@@ -33,8 +33,12 @@ Blocked vector_shape(const Config& config) { return {config, Memory::Inp, 1, kUn
 
 class LstmBuilder : public Builder {
  public:
-  explicit LstmBuilder(const Config& config)
-      : Builder(config), n_(uint32_t(vector_shape(config).elements())) {}
+  LstmBuilder(const Config& config, Target target)
+      : Builder(config, target), n_(uint32_t(vector_shape(config).elements())) {
+    // Upstream's cores have no MUL. With some room, the builder shifts and adds there instead.
+    if (!capabilities_of(target).multiplies)
+      reserve_scratch(cell_state(kCells, kScratchPerProduct));
+  }
 
   // 2. The buffers, in vectors.
   //   INP: x, h1, h2, h3. Cell k finds its input at k, and its own last output at k + 1.
@@ -111,7 +115,7 @@ Accelerated::Accelerated(Device& device, const Network& network, uint32_t steps)
       // h of each cell: zero, then after each step.
       outputs_(device.allocate((size_t{steps} + 1) * kCells *
                                vector_shape(device.config()).packed_size())) {
-  LstmBuilder b(device.config());
+  LstmBuilder b(device.config(), device.target());
   b.load_weights(weights_);
   b.split();
 

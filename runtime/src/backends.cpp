@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "guarded_board.hpp"
 #include "vtakit/sim/model.hpp"
 #ifdef VTAKIT_HAS_RTL
 #include "vtakit/hw/rtl.hpp"
@@ -10,10 +11,14 @@
 namespace vtakit {
 namespace {
 
-std::shared_ptr<Platform> open_model(const DeviceOptions& options) {
+void refuse_rtl_options(const DeviceOptions& options) {
   if (options.simulation.stall_seed || !options.simulation.wave_file.empty()) {
     throw Error("stalls and waveforms need the rtl back end");
   }
+}
+
+std::shared_ptr<Platform> open_model(const DeviceOptions& options) {
+  refuse_rtl_options(options);
   return std::make_shared<sim::Model>(options.design, options.simulation);
 }
 
@@ -25,11 +30,20 @@ std::shared_ptr<Platform> open_rtl([[maybe_unused]] const DeviceOptions& options
 #endif
 }
 
+std::shared_ptr<Platform> open_linux_board(const DeviceOptions& options) {
+  refuse_rtl_options(options);
+  auto board = open_board(options.design, options.board);
+  const bool is_ours = board->read_register(reg::kIdentity) == reg::kIdentityValue;
+  if (is_ours || !options.check_launches) return board;
+  return guard(std::move(board), options.simulation.allowed, options.cycle_budget);
+}
+
 struct Backend {
   std::string_view name;
   std::shared_ptr<Platform> (*open)(const DeviceOptions&);
 };
-constexpr auto kBackends = std::to_array<Backend>({{"sim", open_model}, {"rtl", open_rtl}});
+constexpr auto kBackends =
+    std::to_array<Backend>({{"sim", open_model}, {"rtl", open_rtl}, {"board", open_linux_board}});
 
 }  // namespace
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "vtakit/runtime/case.hpp"
 
 namespace vtakit::cli {
@@ -31,9 +33,22 @@ void checker_flags(Arguments& arguments, SimulationOptions& options) {
   arguments.choice("--target", options.target, kTargetNames, "The hardware to be right on");
 }
 
+void board_flags(Arguments& arguments, BoardOptions& options) {
+  arguments.heading("Board");
+  arguments.option("--board-address", "ADDRESS", "Of the registers [0x43C00000 or 0xA0000000]",
+                   [&options](const std::string& typed) {
+                     options.address = uint32_t(Arguments::parse_number(typed, 0, UINT32_MAX));
+                   });
+  arguments.choice("--board-memory", options.allocator, kAllocatorNames,
+                   "The source of DMA memory");
+  arguments.text("--board-root", "DIR", options.root, "The folder that holds dev, sys and lib [/]");
+}
+
 void device_flags(Arguments& arguments, DeviceOptions& options) {
   arguments.heading("Device");
-  arguments.choose("--backend", backend_names(), 0, "Where to run",
+  const std::vector<std::string> backends = backend_names();
+  const auto preset = size_t(std::ranges::find(backends, options.backend) - backends.begin());
+  arguments.choose("--backend", backends, preset, "Where to run",
                    [&options](size_t i) { options.backend = backend_names()[i]; });
   arguments.number("--max-cycles", options.cycle_budget, "The budget of one wait", 1);
   arguments.choose("--caches", {"coherent", "non-coherent"}, 0, "The simulated host's caches",
@@ -48,6 +63,9 @@ void device_flags(Arguments& arguments, DeviceOptions& options) {
   arguments.text("--wave", "FILE.fst", options.simulation.wave_file, "Write the RTL's waveform");
   design_flags(arguments, options.design);
   checker_flags(arguments, options.simulation);
+  board_flags(arguments, options.board);
+  arguments.choose("--board-check", {"on", "off"}, 0, "Check each launch on upstream's bitstream",
+                   [&options](size_t i) { options.check_launches = i == 0; });
 }
 
 }  // namespace vtakit::cli

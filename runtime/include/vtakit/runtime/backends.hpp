@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "vtakit/driver/device.hpp"
+#include "vtakit/driver/linux_board.hpp"
 #include "vtakit/driver/simulated_platform.hpp"
 
 namespace vtakit {
@@ -14,6 +15,8 @@ struct DeviceOptions {
   Design design;
   SimulationOptions simulation;
   uint64_t cycle_budget = Device::kDefaultCycleBudget;
+  BoardOptions board;
+  bool check_launches = true;  ///< On upstream's bitstream, refuse what it would get wrong.
 };
 
 std::vector<std::string> backend_names();

@@ -9,7 +9,9 @@ namespace vtakit::cli {
 void design_flags(Arguments& arguments, Design& design);
 /// --allow and --target.
 void checker_flags(Arguments& arguments, SimulationOptions& options);
-/// Both of those, --backend, and the options of each back end.
+/// --board-root, --board-address and --board-memory.
+void board_flags(Arguments& arguments, BoardOptions& options);
+/// All of those, --backend, and the options of each back end.
 void device_flags(Arguments& arguments, DeviceOptions& options);
 
 }  // namespace vtakit::cli

@@ -1,0 +1,152 @@
+#include "guarded_board.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
+#include "vtakit/sim/accelerator.hpp"
+
+namespace vtakit {
+namespace {
+
+// The board's DMA memory as the host sees it. A model without values never writes there.
+class HostView final : public Dram {
+ public:
+  void add(const DmaRegion& region) { regions_[end_of(region)] = region; }
+  void remove(const DmaRegion& region) { regions_.erase(end_of(region)); }
+
+  Window window(uint64_t address) override {
+    const auto found = regions_.upper_bound(address);
+    if (found == regions_.end() || found->second.address > address) return {};
+    return {found->second.address, found->first, found->second.data};
+  }
+
+ private:
+  static uint64_t end_of(const DmaRegion& region) { return uint64_t{region.address} + region.size; }
+
+  std::map<uint64_t, DmaRegion> regions_;
+};
+
+int tokens_added_by(const RawInstruction& raw) {
+  const Tokens tokens = tokens_of(raw);
+  const Module module = module_of(raw);
+  return (module != Module::Load ? int(tokens.push_prev) - int(tokens.pop_prev) : 0) +
+         (module != Module::Store ? int(tokens.push_next) - int(tokens.pop_next) : 0);
+}
+
+class GuardedBoard final : public Platform {
+ public:
+  GuardedBoard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed, uint64_t budget)
+      : board_(std::move(board)),
+        options_{.values = Values::None, .allowed = std::move(allowed), .target = kTarget},
+        budget_(budget),
+        model_(std::in_place, board_->design(), memory_, options_) {}
+
+  Design design() const override { return board_->design(); }
+  uint32_t read_register(uint32_t offset) override { return board_->read_register(offset); }
+  uint64_t advance(uint64_t cycles) override { return board_->advance(cycles); }
+
+  void write_register(uint32_t offset, uint32_t value) override {
+    if (offset % reg::kBlockBytes != 0) arguments_[offset] = value;
+    if (offset == reg::kFetchControl && (value & reg::kStart) != 0) check_launch();
+    board_->write_register(offset, value);
+  }
+
+  DmaRegion allocate(size_t bytes) override {
+    const DmaRegion region = board_->allocate(bytes);
+    memory_.add(region);
+    return region;
+  }
+  void release(const DmaRegion& region) noexcept override {
+    memory_.remove(region);
+    board_->release(region);
+  }
+  void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
+    board_->flush(region, offset, bytes);
+  }
+  void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override {
+    board_->invalidate(region, offset, bytes);
+  }
+
+  std::vector<Diagnostic> take_diagnostics() override {
+    collect();
+    return std::exchange(diagnostics_, {});
+  }
+
+ private:
+  static constexpr Target kTarget = Target::UpstreamHls;
+
+  bool has_error() const {
+    return !diagnostics_.empty() && diagnostics_.back().severity == Severity::Error;
+  }
+  void collect() {
+    for (Diagnostic& found : model_->machine().take_diagnostics()) {
+      diagnostics_.push_back(std::move(found));
+    }
+  }
+
+  void check_launch() {
+    if (is_lost_) {
+      throw Error("upstream's core holds a part of a refused program; load the bitstream again");
+    }
+    for (const auto& [offset, value] : arguments_) model_->write_register(offset, value);
+    for (uint32_t block = 0; block < reg::kWindowBytes; block += reg::kBlockBytes) {
+      model_->write_register(block, reg::kStart);
+    }
+    model_->advance(budget_);
+    if (model_->is_running()) {
+      diagnostics_.push_back({Severity::Error, FaultKind::Timeout, model_->machine().fault().second,
+                              fmt::format("it would exceed the budget of {} cycles", budget_)});
+      refuse();
+    }
+    const sim::Machine& machine = model_->machine();
+    if (machine.fault().first != FaultKind::None || !machine.is_fetched()) {
+      collect();
+      refuse();
+    }
+
+    bool finishes = false;
+    int tokens = spare_tokens_;
+    for (uint64_t i = 0; i < arguments_[reg::kInstructionCount]; ++i) {
+      RawInstruction raw;
+      memory_.read(arguments_[reg::kInstructionAddress] + i * sizeof raw,
+                   std::as_writable_bytes(std::span(&raw, 1)));
+      finishes = finishes || opcode_of(raw) == Opcode::Finish;
+      tokens += tokens_added_by(raw);
+    }
+    // Without a FINISH, whatever is blocked may yet be freed by the next launch.
+    if (finishes) collect();
+    if (has_error()) refuse();
+    spare_tokens_ = tokens;
+    is_blocked_ = machine.is_pending();
+  }
+
+  // The model has run what the board has not, so it starts again. The two then agree only if the
+  // board's queues are empty too.
+  [[noreturn]] void refuse() {
+    is_lost_ = spare_tokens_ != 0 || is_blocked_;
+    model_.emplace(design(), memory_, options_);
+    throw Fault(std::exchange(diagnostics_, {}));
+  }
+
+  std::shared_ptr<Platform> board_;
+  SimulationOptions options_;
+  uint64_t budget_;
+  HostView memory_;
+  std::optional<sim::Accelerator> model_;
+  std::map<uint32_t, uint32_t> arguments_;  // What the host wrote, by offset.
+  std::vector<Diagnostic> diagnostics_;
+  int spare_tokens_ = 0;
+  bool is_blocked_ = false;
+  bool is_lost_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Platform> guard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed,
+                                uint64_t cycle_budget) {
+  return std::make_shared<GuardedBoard>(std::move(board), std::move(allowed), cycle_budget);
+}
+
+}  // namespace vtakit

@@ -1,0 +1,75 @@
+// Compares the model's NEON kernels with its scalar reference, on random programs.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <random>
+
+#include "vtakit/driver/device.hpp"
+#include "vtakit/isa/builder.hpp"
+#include "vtakit/sim/datapath.hpp"
+#include "vtakit/sim/model.hpp"
+
+namespace {
+
+using namespace vtakit;
+
+constexpr uint32_t kElements = 64;
+
+// Every byte of every accumulator at the end.
+std::vector<int8_t> results(const Config& config, uint32_t seed, Values values) {
+  Device device(std::make_shared<sim::Model>(Design{config}, SimulationOptions{.values = values}));
+  std::mt19937 random(seed);
+  const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
+  std::vector<int8_t> bytes(kElements * config.largest_element_bytes());
+  std::ranges::generate(bytes, [&] { return int8_t(below(4) == 0 ? -128 : random()); });
+  const Buffer data = device.upload(bytes);
+  const uint32_t plane = kElements * config.lanes();
+  const Buffer out = device.allocate(4 * plane);
+
+  Builder builder(config);
+  for (const Memory memory : {Memory::Inp, Memory::Wgt, Memory::Acc}) {
+    builder.load(memory, 0, {data.address(), kElements});
+  }
+  builder.load(Memory::Acc8Bit, below(32), {data.address(), 8});
+  for (int i = 0; i < 8; ++i) {
+    const auto loop = [&] { return Loop{1 + below(9), below(3), below(3), below(2)}; };
+    Kernel kernel{std::vector<MicroOp>(1 + below(4)), loop(), loop()};
+    for (MicroOp& uop : kernel.uops) uop = {below(32), below(32), below(32)};
+    const auto op = AluOp(below(kAluOpNames.size()));
+    if (i % 2 == 0) {
+      builder.gemm(kernel);
+    } else if (below(2) == 0) {
+      builder.alu(op, kernel);
+    } else {
+      builder.alu(op, kernel, Immediate{int32_t(below(81)) - 40});
+    }
+  }
+  for (uint32_t byte = 0; byte < 4; ++byte) {
+    builder.store({out.address() + byte * plane, kElements}, 0);
+    builder.alu(AluOp::Shr, Range{0, kElements}, Immediate{8});
+  }
+  device.run(builder.finish());
+  return out.read<int8_t>();
+}
+
+}  // namespace
+
+int main() {
+  constexpr uint32_t kSeeds = 40;
+  const std::vector<std::string> targets = sim::simd_targets();
+  if (!targets.front().starts_with("NEON")) {
+    fmt::print(stderr, "the model would not use NEON here, but {}\n", fmt::join(targets, ", "));
+    return 1;
+  }
+  const std::array configs{Config{}, Config{2, 3, 15, 15, 16, 17}, Config{0, 5, 15, 16, 20, 18}};
+  for (const Config& config : configs) {
+    for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+      if (results(config, seed, Values::Simd) == results(config, seed, Values::Scalar)) continue;
+      fmt::print(stderr, "{}x{}, seed {}: NEON differs\n", config.batch(), config.block(), seed);
+      return 1;
+    }
+  }
+  fmt::print("NEON equals the reference on {} programs\n", configs.size() * kSeeds);
+  return 0;
+}
