@@ -33,6 +33,7 @@ Stamp BufferTrail::latest(Range range) const {
 }
 
 void BufferTrail::mark_all(Range range, Stamp stamp) {
+  if (range.first <= touched_below_) touched_below_ = std::max(touched_below_, range.end());
   std::fill_n(last_.begin() + range.first, range.count, stamp);
 }
 
@@ -46,6 +47,7 @@ bool BufferTrail::all_within(Range range, Stamp lowest, Stamp highest) const {
 
 void BufferTrail::renumber() {
   for (Stamp& stamp : last_) stamp = std::min(stamp, 1);
+  latest_ = 1;
 }
 
 void DramTrail::make_room() {

@@ -38,7 +38,7 @@ CycleModel::CycleModel(const Design& design)
       shared_port_(design.core == Core::Base) {}
 
 void CycleModel::launch(uint32_t address, uint32_t count) {
-  launched_at_ = now() + 2;
+  launched_at_ = latest() + 2;
   fetch_.request = count == 0 ? kNever : launched_at_ - 1;
   fetch_.position = address / sizeof(RawInstruction);
   fetch_.left = count;
@@ -115,7 +115,7 @@ VTAKIT_INLINE bool CycleModel::retire(const Step& step, unsigned& awake) {
   }
   unit.previous_ends[++unit.retired % kRing] = unit.end;
   if (observer_) [[unlikely]]
-    observer_(M, unit.start, unit.end + 1);
+    observer_(M, skipped_.cycles() + unit.start, skipped_.cycles() + unit.end + 1);
   return true;
 }
 
@@ -166,11 +166,10 @@ uint64_t CycleModel::write(const Step& step, uint64_t grant) const {
   return end;
 }
 
-// Grants bursts in consecutive cycles, and returns the cycle of their last beat.
-VTAKIT_INLINE uint64_t CycleModel::grant(Port& port, uint64_t request, uint32_t bursts,
-                                         uint32_t beats) const {
+// Returns the cycle of the last beat.
+VTAKIT_INLINE uint64_t CycleModel::grant(Port& port, uint64_t request, uint32_t beats) const {
   const uint64_t granted = std::max(request, port.next_grant);
-  port.next_grant = granted + bursts;
+  port.next_grant = granted + 1;
   port.next_beat = std::max(granted + 1 + latency_, port.next_beat) + beats;
   return port.next_beat - 1;
 }
@@ -181,12 +180,14 @@ template <Module M>
 VTAKIT_INLINE bool CycleModel::read(Port& port, uint64_t rival) {
   Unit& unit = units_[size_t(M)];
   const Step& step = unit.steps[unit.retired % kRing];
-  const uint32_t mask = (1U << step.log_burst) - 1;
-  const uint32_t bursts = ((step.first & mask) + step.per_row + mask) >> step.log_burst;
-  const bool at_once = step.rows == 1 && bursts <= kMostReadBursts && unit.bursts.rows == 0 &&
-                       std::max(unit.request, port.next_grant) + bursts <= rival;
-  if (at_once) {
-    grant(port, unit.request, bursts, step.beats);
+  // Usually the beats come without a gap, and the last grant is over before any rival asks.
+  Port alone = port;
+  const uint64_t last_beat = grant(alone, unit.request, step.beats);
+  const uint64_t granted_by = step.most_bursts <= kMostReadBursts
+                                  ? alone.next_grant + step.most_bursts - 1
+                                  : last_beat + 2 - ((kMostReadBursts - 1) << step.log_burst);
+  if (step.is_gapless && unit.bursts.rows == 0 && granted_by <= rival) {
+    port = alone;
   } else if (!read_by_bursts(unit, port, rival)) {
     return false;
   }
@@ -205,8 +206,7 @@ bool CycleModel::read_by_bursts(Unit& unit, Port& shared, uint64_t rival) const 
   uint64_t request = unit.request;
   uint32_t sent = unit.bursts_sent;
   do {
-    unit.credits[sent++ % kMostReadBursts] =
-        grant(port, request, 1, bursts.next(step)) + kReadLatency;
+    unit.credits[sent++ % kMostReadBursts] = grant(port, request, bursts.next(step)) + kReadLatency;
     request = std::max(port.next_grant, unit.credits[sent % kMostReadBursts]);
   } while (bursts.rows != 0 && request < rival);
   shared = port;
@@ -218,10 +218,10 @@ bool CycleModel::read_by_bursts(Unit& unit, Port& shared, uint64_t rival) const 
 
 // Grants fetch's next burst, if its instructions are known.
 VTAKIT_INLINE bool CycleModel::fetch() {
-  const uint32_t per_burst = (1U << kLogMostBurstBeats) >> (instruction_beats_ - 1);
+  const uint32_t per_burst = instructions_per_burst();
   const uint32_t count = std::min(fetch_.left, per_burst - (fetch_.position & (per_burst - 1)));
   if (routed_ - fetch_.dispatched < count) return false;
-  const uint64_t last_beat = grant(ports_[0], fetch_.request, 1, count * instruction_beats_);
+  const uint64_t last_beat = grant(ports_[0], fetch_.request, count * instruction_beats_);
   fetch_.next_ready = last_beat - uint64_t{count - 1} * instruction_beats_ + kFetchLatency;
   fetch_.position += count;
   fetch_.left -= count;
@@ -285,7 +285,7 @@ void CycleModel::run() {
   }
 }
 
-uint64_t CycleModel::now() const {
+uint64_t CycleModel::latest() const {
   uint64_t latest = launched_at_ == 0 ? 0 : std::max(launched_at_, fetch_.next_dispatch + 1);
   for (const Unit& unit : units_) {
     if (unit.end != 0) latest = std::max(latest, unit.end + 1);
@@ -297,13 +297,69 @@ uint64_t CycleModel::now() const {
 }
 
 void CycleModel::count(Counters& counters) const {
-  counters[Counter::Cycles] = now();
+  counters[Counter::Cycles] = latest();
   for (const Module module : kModules) {
     const Unit& unit = units_[size_t(module)];
     counters[counter_of(module, Activity::Busy)] = unit.busy;
     counters[counter_of(module, Activity::TokenWait)] = unit.token_wait;
     counters[counter_of(module, Activity::MemoryWait)] = unit.memory_wait;
   }
+  counters += skipped_;
+}
+
+void CycleModel::skip(uint32_t instructions, const Counters& counters) {
+  skipped_ += counters;
+  fetch_.left -= instructions;
+  if (fetch_.left == 0) fetch_.request = kNever;
+}
+
+std::vector<uint64_t> CycleModel::state() const {
+  // Nothing more happens before this cycle, so all earlier times are as good as it.
+  uint64_t origin = std::max<uint64_t>(fetch_.next_dispatch, 1) - 1;
+  for (const Unit& unit : units_) {
+    if (unit.retired != unit.described) origin = std::min(origin, unit.end);
+  }
+  std::vector<uint64_t> state{barriers_.size(), routed_ - fetch_.fetched,
+                              fetch_.fetched - fetch_.dispatched};
+  const auto time = [&](uint64_t cycle) {
+    state.push_back(cycle == kNever ? kNever : std::max(cycle, origin) - origin);
+  };
+  // Times ascend through a ring, so the late ones are its newest.
+  const auto late_times = [&](const auto& ring, uint32_t end, uint32_t most) {
+    for (uint32_t back = 1; back <= most && ring[(end - back) % ring.size()] > origin; ++back)
+      time(ring[(end - back) % ring.size()]);
+    state.push_back(0);
+  };
+
+  for (const uint64_t cycle : {fetch_.request, fetch_.next_ready, fetch_.next_dispatch})
+    time(cycle);
+  for (uint32_t i = fetch_.dispatched; i != routed_; ++i)
+    state.push_back(uint64_t(routes_[i % kRing]));
+  for (const Port& port : ports_) {
+    time(port.next_grant);
+    time(port.next_beat);
+  }
+  for (const TokenQueue& queue : tokens_) {
+    const uint32_t size = queue.given - queue.taken;
+    state.push_back(size);
+    late_times(queue.times, queue.given, size);
+    late_times(queue.times, queue.taken, kTokenQueueDepth - size);
+  }
+  for (const Unit& unit : units_) {
+    const Bursts& bursts = unit.bursts;
+    state.insert(state.end(), {uint64_t(unit.phase), unit.described - unit.retired,
+                               unit.dispatched - unit.retired, bursts.rows});
+    time(unit.end);
+    time(unit.request);
+    if (bursts.rows != 0) {
+      state.insert(state.end(), {bursts.position, bursts.row_start, bursts.left});
+      for (uint32_t i = 0; i < kMostReadBursts; ++i)
+        time(unit.credits[(unit.bursts_sent + i) % kMostReadBursts]);
+    }
+    late_times(unit.arrivals, unit.dispatched, kInstructionQueueDepth + 1);
+    late_times(unit.previous_ends, unit.retired + 1, kInstructionQueueDepth + 1);
+  }
+  return state;
 }
 
 }  // namespace vtakit::sim

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <vector>
 
 #include "step.hpp"
 #include "vtakit/isa/counters.hpp"
@@ -40,15 +41,30 @@ class CycleModel {
   /// Goes as far as the instructions so far allow. All that can run must have been described.
   void run();
 
+  // For SteadyState.
+  uint32_t instructions_per_burst() const {
+    return (1U << kLogMostBurstBeats) >> (instruction_beats_ - 1);
+  }
+  /// One of the latest 512; the last is 1.
+  Module routed(uint32_t back) const { return routes_[(routed_ - back) % kRing]; }
+  const Step& described(Module module, uint32_t back) const {
+    const Unit& unit = units_[size_t(module)];
+    return unit.steps[(unit.described - back) % kRing];
+  }
+  /// All that the future depends on, whatever the time. Take it right after run().
+  std::vector<uint64_t> state() const;
+  /// Accounts for instructions that would have left the state as it is.
+  void skip(uint32_t instructions, const Counters& counters);
+
   /// The end of the latest event.
-  uint64_t now() const;
+  uint64_t now() const { return latest() + skipped_.cycles(); }
   /// Fills in the cycle counters.
   void count(Counters& counters) const;
 
  private:
   static constexpr uint32_t kRing = 1024;
   static constexpr uint64_t kNever = UINT64_MAX;
-  static constexpr uint32_t kMostReadBursts = 8;
+
   static_assert(kRing > kInstructionQueueDepth + kMostAhead + (2 << kLogMostBurstBeats));
 
   struct Port {
@@ -114,8 +130,9 @@ class CycleModel {
   bool read_by_bursts(Unit& unit, Port& port, uint64_t rival) const;
   uint64_t write(const Step& step, uint64_t grant) const;
   bool pass_barrier();
-  uint64_t grant(Port& port, uint64_t request, uint32_t bursts, uint32_t beats) const;
+  uint64_t grant(Port& port, uint64_t request, uint32_t beats) const;
   bool fetch();
+  uint64_t latest() const;
   void dispatch(unsigned& awake);
 
   uint64_t latency_;
@@ -124,6 +141,7 @@ class CycleModel {
   Observer observer_;
 
   uint64_t launched_at_ = 0;
+  Counters skipped_;  // Times inside the model leave these cycles out.
   std::array<Port, 3> ports_;
   Fetch fetch_;
   uint32_t routed_ = 0;

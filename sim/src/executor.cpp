@@ -135,7 +135,7 @@ bool Executor::bind_operands(Shape& shape, const Operation& op, Stamp stamp) {
               : use.buffer == Memory::Wgt ? shape.weights
                                           : shape.sources);
   }
-  shape.step.cycles = cycles_of(design_, op, shape.uops);
+  Shapes::set_cycles(shape, cycles_of(design_, op, shape.uops));
   return true;
 }
 

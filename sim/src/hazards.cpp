@@ -48,7 +48,7 @@ void Hazards::access_with_care(Memory buffer, Range range, Actor actor, Stamp kn
   Shared& shared = buffers_[size_t(buffer)];
   if (writes) {
     settle_reads(buffer, range, known);
-  } else if (!shared.writes.trail.within(range, 1, INT32_MAX)) {
+  } else if (!shared.writes.trail.is_complete(range)) {
     shared.open_reads.resize(shared.written_ahead.size());
     for (uint32_t i = range.first; i < range.end(); ++i) {
       if (is_written(shared, i) || shared.open_reads[i] != 0) continue;
@@ -72,7 +72,7 @@ void Hazards::access_with_care(Memory buffer, Range range, Actor actor, Stamp kn
 void Hazards::find_race(Memory buffer, Range range, Stamp stamp, Stamp known, bool writes) {
   Side& theirs = writes ? buffers_[size_t(buffer)].reads : buffers_[size_t(buffer)].writes;
   catch_up(theirs, std::max(stamp, known + 1));
-  if (!theirs.trail.within(range, 0, known)) {
+  if (!theirs.trail.is_over(range, known)) {
     const Stamp other = theirs.trail.latest(range);
     const Range shared = first_run(range, [&](uint32_t i) { return theirs.trail[i] == other; });
     return on_race_({stamp, other, writes, buffer, shared.first, shared.end()});

@@ -46,7 +46,8 @@ class Hazards {
   [[gnu::always_inline]] void read(Memory buffer, Range range, Actor actor) {
     Shared& shared = buffers_[size_t(buffer)];
     const Stamp known = (*actor.clock)[buffer == Memory::Acc ? Module::Compute : Module::Load];
-    if (!irregular_ && !actor.overtakes && shared.writes.trail.within(range, 1, known)) [[likely]] {
+    if (!irregular_ && !actor.overtakes && shared.writes.trail.is_complete(range, known))
+        [[likely]] {
       return shared.reads.trail.mark(range, actor.stamp);
     }
     access_with_care(buffer, range, actor, known, false);
@@ -57,7 +58,7 @@ class Hazards {
   [[gnu::always_inline]] void write(Memory buffer, Range range, Actor actor) {
     Shared& shared = buffers_[size_t(buffer)];
     const Stamp known = (*actor.clock)[M == Module::Load ? Module::Compute : Module::Store];
-    if (!irregular_ && !actor.overtakes && shared.reads.trail.within(range, 0, known)) [[likely]] {
+    if (!irregular_ && !actor.overtakes && shared.reads.trail.is_over(range, known)) [[likely]] {
       return shared.writes.trail.mark(range, actor.stamp);
     }
     access_with_care(buffer, range, actor, known, true);
@@ -65,7 +66,7 @@ class Hazards {
 
   /// By compute from Acc or Uop, which only it writes.
   [[gnu::always_inline]] void read_own(Memory buffer, Range range, Stamp reader) {
-    if (buffers_[size_t(buffer)].writes.trail.within(range, 1, INT32_MAX)) [[likely]]
+    if (buffers_[size_t(buffer)].writes.trail.is_complete(range)) [[likely]]
       return;
     read_own_with_care(buffer, range, reader);
   }

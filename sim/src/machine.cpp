@@ -6,6 +6,7 @@
 #include "executor.hpp"
 #include "explain.hpp"
 #include "queues.hpp"
+#include "steady_state.hpp"
 
 namespace vtakit::sim {
 
@@ -32,8 +33,8 @@ class Machine::State {
     listing_.forget_through(finished_);
     listing_.begin_launch(next_, address, count);
     if (executor_.checks_hazards()) hazards().fetch(address, count, next_, finished_);
-    long_loops_end_ = timing_->now();
-    timing_->launch(address, count);
+    long_loops_end_ = timing_->model.now();
+    timing_->model.launch(address, count);
     fetch_address_ = address;
     first_ = next_;
     end_ = next_ + Stamp(count);
@@ -52,8 +53,9 @@ class Machine::State {
         if (!resume(*module)) break;
         if (once && !entry.has_run) return entry.stamp;
       } else if (chunk_.empty()) {
-        timing_->run();
-        if (timing_->now() > horizon && next_ != end_) break;
+        timing_->model.run();
+        timing_->steady.search();
+        if (timing_->model.now() > horizon && next_ != end_) break;
         if (!fetch_chunk()) return come_to_rest();
       } else {
         if (queues_.empty() && !once && !observer_) run_unqueued();
@@ -79,12 +81,12 @@ class Machine::State {
   void observe(SimulatedPlatform::Observer observer) {
     observer_ = std::move(observer);
     unobserved_ = {};
-    if (!observer_) return timing_->observe({});
+    if (!observer_) return timing_->model.observe({});
     for (const Module module : kModules) {
       for (const auto& entry : queues_.waiting(module))
         unobserved_[size_t(module)].push_back({entry.bits, entry.stamp});
     }
-    timing_->observe([this](Module module, uint64_t start, uint64_t end) {
+    timing_->model.observe([this](Module module, uint64_t start, uint64_t end) {
       const Queues::Entry entry = unobserved_[size_t(module)].front();
       unobserved_[size_t(module)].pop_front();
       const Placed placed = listing_.place(entry.stamp);
@@ -146,7 +148,8 @@ class Machine::State {
   }
 
   Stamp come_to_rest() {
-    timing_->run();
+    timing_->steady.interrupt();
+    timing_->model.run();
     running_ = false;
     is_fetch_stalled_ = !chunk_.empty();
     if (verdict().error()) {
@@ -180,23 +183,24 @@ class Machine::State {
     const unsigned tokens =
         shape.step.tokens & (live_token_bits(M) | (M == Module::Compute ? kIsFinish : 0));
     if ((tokens & kIsFinish) != 0 || !queues_.can_take(M, tokens) || !queues_.can_give(M, tokens) ||
-        !execute<M>(shape, bits, stamp, false)) [[unlikely]] {
+        !execute<M, false>(shape, bits, stamp, false)) [[unlikely]] {
       return false;
     }
-    timing_->route(M);
     queues_.give(M, tokens);
     return true;
   }
 
   // Moves an instruction from fetch to its queue, unless that is full.
   bool enqueue() {
+    timing_->steady.interrupt();
     const Queues::Entry entry{chunk_.front(), next_};
     const Module module = module_of(entry.bits);
     if (queues_.is_full(module)) return false;
     if (opcode_of(entry.bits) == Opcode::Finish) {
-      timing_->add_barrier(queues_.yet_to_run(Module::Load), queues_.yet_to_run(Module::Store));
+      timing_->model.add_barrier(queues_.yet_to_run(Module::Load),
+                                 queues_.yet_to_run(Module::Store));
     }
-    timing_->route(module);
+    timing_->model.route(module);
     // Fetch refuses it, even if it will never have its tokens.
     if (const Shape& shape = shapes_.of(entry.bits); shape.kind == Shape::Kind::Illegal) {
       executor_.refuse(FaultKind::IllegalInstruction, entry.stamp, shape.why_illegal);
@@ -232,7 +236,7 @@ class Machine::State {
   }
 
   // Takes the tokens and runs. Returns false, having done nothing, if that would pass the horizon.
-  template <Module M>
+  template <Module M, bool kWasQueued = true>
   [[gnu::always_inline]] bool execute(Shape& shape, const RawInstruction& bits, Stamp stamp,
                                       bool overtakes) {
     const bool loops =
@@ -241,14 +245,23 @@ class Machine::State {
       return false;
     queues_.take<M>(shape.step.tokens, stamp);
     const Executor::Actor actor{&queues_.clock(M), stamp, overtakes};
+    const auto time = [&](uint64_t identity, const Step& step, uint32_t first_beat)
+        __attribute__((always_inline)) {
+      if constexpr (kWasQueued) {
+        timing_->model.describe(M, step, first_beat);
+      } else {
+        timing_->steady.add(identity + first_beat, M, step, first_beat);
+      }
+    };
     if (loops) {
       executor_.run_loops(shape, actor);
-      timing_->describe(M, shape.step, 0);
+      time(shape.identity, shape.step, 0);
       return true;
     }
     if (shape.kind == Shape::Kind::Transfer) [[likely]] {
       if (const auto element = executor_.run_transfer<M>(shape, bits, actor)) [[likely]] {
-        timing_->describe(M, shape.step, *element << shape.log_element_beats);
+        time(shape.identity, shape.step,
+             *element << shape.log_element_beats & shape.first_beat_mask);
         return true;
       }
     } else if (shape.kind == Shape::Kind::Illegal) {
@@ -256,7 +269,7 @@ class Machine::State {
     } else if (shape.kind != Shape::Kind::Loops) {
       executor_.show(stamp);
     }
-    timing_->describe(M, {.tokens = shape.step.tokens}, 0);
+    time(~shape.identity, {.tokens = shape.step.tokens}, 0);
     return true;
   }
 
@@ -279,7 +292,12 @@ class Machine::State {
   Queues queues_;
   Shapes shapes_;
   Executor executor_;
-  std::optional<CycleModel> timing_;
+  struct Timing {
+    explicit Timing(const Design& design) : model(design), steady(model) {}
+    CycleModel model;
+    SteadyState steady;
+  };
+  std::optional<Timing> timing_;
 
   // The launch: its first stamp, the next to be fetched, and one past its last.
   Stamp first_ = 1;
@@ -332,11 +350,11 @@ std::pair<FaultKind, uint32_t> Machine::fault() const {
 
 std::vector<Diagnostic> Machine::take_diagnostics() { return state_->take_diagnostics(); }
 
-uint64_t Machine::cycles() const { return state_->timing_->now(); }
+uint64_t Machine::cycles() const { return state_->timing_->model.now(); }
 
 Counters Machine::counters() const {
   Counters counters = state_->executor_.counters();
-  state_->timing_->count(counters);
+  state_->timing_->model.count(counters);
   return counters;
 }
 

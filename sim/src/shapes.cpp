@@ -2,6 +2,11 @@
 
 namespace vtakit::sim {
 
+Shapes::Shapes(const Design& design) : design_(design), codec_(design.config) {
+  by_hash_.fill(last_);
+  for (size_t i = 0; i < kShapes; ++i) shapes_[i].identity = i << kLogMostBurstBeats;
+}
+
 Shape* Shapes::look_up(const RawInstruction& bits) {
   constexpr uint64_t kBelowAddresses = (uint64_t{1} << kFixedSlot<Field::SramBase>.lsb) - 1;
   const uint64_t mask =
@@ -11,6 +16,7 @@ Shape* Shapes::look_up(const RawInstruction& bits) {
   Shape*& shape = by_hash_[hash >> (64 - kLogSlots)];
   if (shape->matches(bits)) return shape;
   shape = &shapes_[decoded_++ % shapes_.size()];
+  shape->identity += kIdentityStep;
   shape->key = key;
   shape->key_mask = mask;
   decode(*shape, key);
@@ -71,6 +77,7 @@ void Shapes::decode_transfer(Shape& shape, const Transfer& transfer) const {
   shape.counted = uint64_t{transfer.x_size} * transfer.y_size *
                   config.element_bytes(memory == Memory::Acc8Bit ? Memory::Acc : memory);
   shape.step = step_of(design_, transfer, shape.step.tokens);
+  shape.first_beat_mask = transfer.x_size == 1 ? 0 : (1U << shape.step.log_burst) - 1;
 }
 
 }  // namespace vtakit::sim

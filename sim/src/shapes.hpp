@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "step.hpp"
@@ -23,13 +24,15 @@ struct Shape {
   Counter counter = Counter::GemmOps;
   uint64_t counted = 0;
   Step step;
+  uint64_t identity = 0;  ///< Changes whenever `step` does. Its low bits are free for a first beat.
 
   // A transfer.
   uint32_t sram_count = 0;
   int64_t last_sram_base = 0;
   uint32_t log_element_bytes = 0;
   uint32_t log_element_beats = 0;
-  DramRows rows;  ///< From address 0.
+  uint32_t first_beat_mask = 0;  ///< The bits of a beat's address that decide how bursts are cut.
+  DramRows rows;                 ///< From address 0.
   uint64_t dram_extent = 0;
   Transfer transfer;
 
@@ -53,11 +56,13 @@ struct Shape {
 /// a few shapes, in a recurring order, and decoding each anew would cost more than running it.
 class Shapes {
  public:
-  explicit Shapes(const Design& design) : design_(design), codec_(design.config) {
-    by_hash_.fill(last_);
-  }
+  explicit Shapes(const Design& design);
   Shapes(const Shapes&) = delete;
   Shapes& operator=(const Shapes&) = delete;
+
+  static void set_cycles(Shape& shape, uint64_t cycles) {
+    if (std::exchange(shape.step.cycles, cycles) != cycles) shape.identity += kIdentityStep;
+  }
 
   /// Valid until the next call.
   Shape& of(const RawInstruction& bits) {
@@ -70,6 +75,8 @@ class Shapes {
 
  private:
   static constexpr int kLogSlots = 9;
+  static constexpr size_t kShapes = 64;
+  static constexpr uint64_t kIdentityStep = kShapes << kLogMostBurstBeats;
 
   Shape* look_up(const RawInstruction& bits);
   void decode(Shape& shape, const RawInstruction& bits) const;
@@ -77,7 +84,7 @@ class Shapes {
 
   Design design_;
   Codec codec_;
-  std::array<Shape, 64> shapes_;
+  std::array<Shape, kShapes> shapes_;
   Shape* last_ = shapes_.data();
   size_t decoded_ = 0;
   std::array<Shape*, 1 << kLogSlots> by_hash_{};

@@ -57,12 +57,19 @@ uint32_t log_element_beats(const Design& design, Memory memory) {
 Step step_of(const Design& design, const Transfer& transfer, uint16_t tokens) {
   const uint32_t log_beats = log_element_beats(design, transfer.memory);
   Step step{.tokens = tokens,
-            .rows = transfer.y_size,
+            .rows = uint16_t(transfer.y_size),
             .per_row = transfer.x_size << log_beats,
             .stride = transfer.x_stride << log_beats};
   step.beats = step.rows * step.per_row;
   if (uses_two_ports(design, transfer.memory))
     step.log_burst = uint16_t(std::min(log_beats, kLogMostBurstBeats));
+  const uint32_t burst = 1U << step.log_burst;
+  const uint32_t worst_start = burst - std::min(1U << log_beats, burst);
+  const uint64_t most_bursts =
+      uint64_t{step.rows} * ((worst_start + step.per_row + burst - 1) / burst);
+  step.most_bursts = uint8_t(std::min<uint64_t>(most_bursts, UINT8_MAX));
+  step.is_gapless = most_bursts <= kMostReadBursts ||
+                    (step.rows == 1 && (kMostReadBursts - 1) * burst >= design.memory_latency + 2);
   if (transfer.pad.any()) {
     step.cycles +=
         transfer.sram_count() - uint64_t{transfer.x_size} * transfer.y_size + transfer.y_size;

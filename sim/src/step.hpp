@@ -37,6 +37,7 @@ constexpr size_t queue_from_prev(Module taker) { return 2 * size_t(taker) - 2; }
 constexpr size_t queue_from_next(Module taker) { return 2 * size_t(taker) + 1; }
 
 inline constexpr uint32_t kLogMostBurstBeats = 4;
+inline constexpr uint32_t kMostReadBursts = 8;  ///< Outstanding, for each reader.
 
 struct Step {
   uint64_t cycles = 1;  ///< From the start to the first request or, without any, to retirement.
@@ -44,8 +45,10 @@ struct Step {
 
   // Rows in DRAM, counted in the beats of one port.
   uint16_t log_burst = kLogMostBurstBeats;  ///< Bursts end at multiples of this.
-  uint32_t rows = 0;
-  uint32_t first = 0;
+  uint16_t rows = 0;
+  uint8_t most_bursts = 0;  ///< At the worst address; it saturates.
+  bool is_gapless = true;   ///< Outstanding bursts cover the memory's latency.
+  uint32_t first = 0;       ///< Within a burst.
   uint32_t per_row = 0;
   uint32_t stride = 0;
   uint32_t beats = 0;  ///< In all.

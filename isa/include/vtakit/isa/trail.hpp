@@ -35,13 +35,20 @@ class BufferTrail {
   Stamp operator[](uint32_t index) const { return last_[index]; }
   Stamp latest(Range range) const;
 
-  void mark(Range range, Stamp stamp) {
+  /// Stamps must not fall from call to call.
+  [[gnu::always_inline]] void mark(Range range, Stamp stamp) {
+    latest_ = stamp;
     if (range.count != 1) return mark_all(range, stamp);
     last_[range.first] = stamp;
   }
-  bool within(Range range, Stamp lowest, Stamp highest) const {
-    if (range.count != 1) return all_within(range, lowest, highest);
-    return (lowest == 0 || lowest <= last_[range.first]) && last_[range.first] <= highest;
+  /// Whether no element was touched after `known`.
+  [[gnu::always_inline]] bool is_over(Range range, Stamp known) const {
+    return latest_ <= known || all_within(range, 0, known);
+  }
+  /// Whether, besides, every element was touched.
+  [[gnu::always_inline]] bool is_complete(Range range, Stamp known = INT32_MAX) const {
+    if (range.count == 1) return 0 < last_[range.first] && last_[range.first] <= known;
+    return (latest_ <= known && range.end() <= touched_below_) || all_within(range, 1, known);
   }
   /// Turns every stamp but zero into 1, so that numbering can start again.
   void renumber();
@@ -51,6 +58,8 @@ class BufferTrail {
   bool all_within(Range range, Stamp lowest, Stamp highest) const;
 
   std::vector<Stamp> last_;
+  Stamp latest_ = 0;
+  uint32_t touched_below_ = 0;
 };
 
 /// The DRAM accesses of one module, as one other module sees them.
