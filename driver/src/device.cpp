@@ -112,9 +112,8 @@ void Device::drain() {
   const auto fetched = [this] {
     return (read(reg::kFetchControl) & (reg::kStart | reg::kIdle)) == reg::kIdle;
   };
-  poll_until([&] { return has_status_ ? !is_running() : fetched(); });
-  check_status();
-  if (!fetched()) fail(FaultKind::Deadlock);
+  poll_until([&] { return has_status_ ? !is_running() : fetched(); }, Awaited::Rest);
+  if (!fetched()) fail(FaultKind::Deadlock, Awaited::Rest);
   in_flight_ = false;
 }
 
@@ -124,15 +123,14 @@ bool Device::is_done() {
 }
 
 RunResult Device::wait() {
-  poll_until([this] { return has_status_ ? !is_running() : is_done(); });
-  check_status();
+  poll_until([this] { return has_status_ ? !is_running() : is_done(); }, Awaited::Finish);
   if (!is_done()) {
     const bool pending = (read(reg::kStatus) & reg::kStatusPending) != 0;
-    fail(pending ? FaultKind::Deadlock : FaultKind::NoFinish);
+    fail(pending ? FaultKind::Deadlock : FaultKind::NoFinish, Awaited::Finish);
   }
   drain();
 
-  RunResult result{counters(), platform_->take_diagnostics()};
+  RunResult result{counters(), platform_->take_diagnostics(Awaited::Finish)};
   if (!result.warnings.empty() && result.warnings.back().severity == Severity::Error) {
     reset();
     throw Fault(std::move(result.warnings));
@@ -141,9 +139,10 @@ RunResult Device::wait() {
   return result;
 }
 
-void Device::poll_until(const std::function<bool()>& ready) {
+// Fails on a timeout, or on a fault that the status register shows.
+void Device::poll_until(const std::function<bool()>& ready, Awaited awaited) {
   for (uint64_t spent = 0; !ready();) {
-    if (spent >= cycle_budget_) fail(FaultKind::Timeout);
+    if (spent >= cycle_budget_) fail(FaultKind::Timeout, awaited);
     try {
       if (spent != 0 && wait_hook_) wait_hook_();
     } catch (...) {
@@ -153,17 +152,14 @@ void Device::poll_until(const std::function<bool()>& ready) {
     const uint64_t slice = std::min(kCyclesBetweenPolls, cycle_budget_ - spent);
     spent += std::max<uint64_t>(platform_->advance(slice), 1);
   }
-}
-
-void Device::check_status() {
   if (!has_status_) return;
   const auto cause =
       FaultKind(read(reg::kStatus) >> reg::kStatusFaultShift & reg::kStatusFaultMask);
-  if (cause != FaultKind::None) fail(cause);
+  if (cause != FaultKind::None) fail(cause, awaited);
 }
 
-void Device::fail(FaultKind kind) {
-  std::vector<Diagnostic> diagnostics = platform_->take_diagnostics();
+void Device::fail(FaultKind kind, Awaited awaited) {
+  std::vector<Diagnostic> diagnostics = platform_->take_diagnostics(awaited);
   if (diagnostics.empty() || diagnostics.back().severity != Severity::Error) {
     Diagnostic error{Severity::Error, kind, 0, std::string(explain(kind))};
     if (kind == FaultKind::NoFinish) {

@@ -51,7 +51,10 @@ class CycleModel {
     const Unit& unit = units_[size_t(module)];
     return unit.steps[(unit.described - back) % kRing];
   }
-  /// All that the future depends on, whatever the time. Take it right after run().
+  uint32_t backlog(Module module) const {
+    return units_[size_t(module)].described - units_[size_t(module)].retired;
+  }
+  /// All that the future depends on, but for the time and the steps of the backlog.
   std::vector<uint64_t> state() const;
   /// Accounts for instructions that would have left the state as it is.
   void skip(uint32_t instructions, const Counters& counters);

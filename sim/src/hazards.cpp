@@ -100,6 +100,7 @@ void Hazards::settle_reads(Memory buffer, Range range, Stamp known) {
 }
 
 void Hazards::close_reads() {
+  if (open_reads_ == 0) return;
   for (const Memory buffer : kBuffers) {
     settle_reads(buffer, {0, uint32_t(buffers_[size_t(buffer)].open_reads.size())}, INT32_MAX);
   }

@@ -94,16 +94,15 @@ class Machine::State {
     });
   }
 
-  std::vector<Diagnostic> take_diagnostics() {
-    if (running_ || (done_ && next_ == end_ && !verdict().error() && !hazards().has_open_reads())) {
-      return verdict().take();
-    }
+  std::vector<Diagnostic> take_diagnostics(Awaited awaited) {
+    if (running_) return verdict().take();
     hazards().close_reads();
-    if (!queues_.empty() && (!done_ || is_fetch_stalled_)) {
+    const bool waits_in_vain = awaited == Awaited::Finish && !done_;
+    if (!queues_.empty() && (waits_in_vain || !chunk_.empty())) {
       // A search that a fault cut short leaves instructions queued, but only later ones.
       verdict().report(FaultKind::Deadlock, queues_.earliest(),
                        [&] { return explain_deadlock(listing_, queues_, unfetched()); });
-    } else if (!done_ && first_ != end_) {
+    } else if (waits_in_vain && first_ != end_) {
       verdict().report(FaultKind::NoFinish, end_ - 1, [&] {
         return fmt::format(
             "the host waits for done, but the launch ends here{}\n   help: append a FINISH",
@@ -151,7 +150,7 @@ class Machine::State {
     timing_->steady.interrupt();
     timing_->model.run();
     running_ = false;
-    is_fetch_stalled_ = !chunk_.empty();
+
     if (verdict().error()) {
       hazards().close_reads();
     } else if (!is_settled()) {
@@ -311,7 +310,6 @@ class Machine::State {
   uint64_t long_loops_end_ = 0;  // The launch cannot end before this cycle.
   bool running_ = false;
   bool done_ = false;
-  bool is_fetch_stalled_ = false;
 
   SimulatedPlatform::Observer observer_;
   std::array<std::deque<Queues::Entry>, 3> unobserved_;  // Not yet retired in the cycle model.
@@ -348,7 +346,9 @@ std::pair<FaultKind, uint32_t> Machine::fault() const {
   return {FaultKind::None, state_->listing_.place(earliest).index};
 }
 
-std::vector<Diagnostic> Machine::take_diagnostics() { return state_->take_diagnostics(); }
+std::vector<Diagnostic> Machine::take_diagnostics(Awaited awaited) {
+  return state_->take_diagnostics(awaited);
+}
 
 uint64_t Machine::cycles() const { return state_->timing_->model.now(); }
 

@@ -194,6 +194,7 @@ class SimdDatapath final : public Datapath {
       const int32_t* tile = &wgt_[at.wgt * kTileWords + column * kRowWords];
       const auto dot = [&](const int32_t* inputs, size_t step) HWY_ATTR {
         Dot<D> sum;
+        sum.clear();
         VTAKIT_UNROLLED for (size_t word = 0; word < kRowWords; ++word) {
           sum.add(hn::Set(D(), inputs[word * step]), hn::Load(D(), tile + word * kLanes));
         }
@@ -250,6 +251,11 @@ class SimdDatapath final : public Datapath {
 
     for (size_t column = 0; column < kBlock; column += kColumns * kLanes) {
       Dot<D> sums[kRows + 1][kColumns][kWays];  // The extra row sums the inputs' bias.
+      // Not by a constructor: its loop would keep the array out of the registers.
+      VTAKIT_UNROLLED for (size_t r = 0; r <= kRows; ++r) {
+        VTAKIT_UNROLLED for (size_t i = 0; i < kColumns * kWays; ++i) sums[r][i / kWays][i % kWays]
+            .clear();
+      }
       for (uint32_t o = 0; o < outer.count; ++o) {
         uint32_t src = origin.src + o * outer.src;
         uint32_t wgt = origin.wgt + o * outer.wgt;

@@ -27,7 +27,7 @@ class Dot {
   static constexpr int32_t kInputBias = int32_t(0x80808080);
   static constexpr size_t kSumsInRegisters = 18;
 
-  HWY_INLINE Dot() : sum_(hn::Zero(D())) {}
+  HWY_INLINE void clear() { sum_ = hn::Zero(D()); }
 
   /// One vector of words from int8 values.
   static HWY_INLINE V words(const int8_t* values) {
@@ -54,7 +54,7 @@ class Dot {
   static constexpr int32_t kInputBias = 0;
   static constexpr size_t kSumsInRegisters = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 16 : 10;
 
-  HWY_INLINE Dot() : low_(hn::Zero(D())), high_(hn::Zero(D())) {}
+  HWY_INLINE void clear() { low_ = high_ = hn::Zero(D()); }
 
   static HWY_INLINE V words(const int8_t* values) {
     return hn::BitCast(D(),

@@ -23,11 +23,11 @@ void SteadyState::search() {
   next_search_ = added_ + std::min(added_ / 2, 16 * kHistory);  // Most programs have no such loop.
   period_.resize(find_period());
   if (period_.empty()) return;
-  std::array<uint32_t, kModules.size()> steps_back{};
+  per_module_ = {};
   for (uint32_t back = 1; back <= period_.size(); ++back) {
     const Module module = model_.routed(back);
     period_[period_.size() - back] = {identities_[(added_ - back) % kHistory], module,
-                                      model_.described(module, ++steps_back[size_t(module)])};
+                                      model_.described(module, ++per_module_[size_t(module)])};
   }
   expected_ = period_.data();
   turns_ = 0;
@@ -58,7 +58,11 @@ void SteadyState::end_turn() {
   per_turn_ = {};
   model_.count(per_turn_);
   per_turn_ -= std::exchange(counters_, Counters(per_turn_));
-  is_settled_ = state == state_;
+  // The backlog must lie wholly in the loop, now and a turn ago. Two turns came before the first.
+  is_settled_ =
+      state == state_ && std::ranges::all_of(kModules, [&](Module module) {
+        return model_.backlog(module) <= uint64_t{per_module_[size_t(module)]} * (turns_ + 1);
+      });
   state_ = std::move(state);
 }
 

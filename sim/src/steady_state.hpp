@@ -56,8 +56,9 @@ class SteadyState {
   uint32_t added_ = 0;  // Since the last interruption.
   uint32_t next_search_ = 0;
 
-  std::vector<Instruction> period_;        // Empty outside a loop.
-  const Instruction* expected_ = nullptr;  // Those before it are held back.
+  std::vector<Instruction> period_;                     // Empty outside a loop.
+  const Instruction* expected_ = nullptr;               // Those before it are held back.
+  std::array<uint32_t, kModules.size()> per_module_{};  // Instructions in a turn.
   uint32_t turns_ = 0;
   bool is_settled_ = false;
   std::vector<uint64_t> state_;  // The model at the end of the last turn, and its counters.

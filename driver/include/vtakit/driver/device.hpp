@@ -93,9 +93,8 @@ class Device {
 
   bool is_running() { return (read(reg::kStatus) & reg::kStatusRunning) != 0; }
   bool is_done();
-  void poll_until(const std::function<bool()>& ready);
-  void check_status();
-  [[noreturn]] void fail(FaultKind kind);
+  void poll_until(const std::function<bool()>& ready, Awaited awaited);
+  [[noreturn]] void fail(FaultKind kind, Awaited awaited);
 
   std::shared_ptr<Platform> platform_;
   Design design_;

@@ -19,6 +19,9 @@ struct DmaRegion {
   size_t size = 0;
 };
 
+/// What the host waited for. After Rest, a later launch may still unblock what remains.
+enum class Awaited : uint8_t { Finish, Rest };
+
 /// What a Device needs from the place where the accelerator lives: registers and DMA memory.
 class Platform {
  public:
@@ -55,7 +58,7 @@ class Platform {
 
   /// Called when a wait ends, well or badly. A platform that knows more than its registers tell
   /// returns its new warnings, and last the error, if there is one.
-  virtual std::vector<Diagnostic> take_diagnostics() { return {}; }
+  virtual std::vector<Diagnostic> take_diagnostics(Awaited /*awaited*/) { return {}; }
 };
 
 }  // namespace vtakit

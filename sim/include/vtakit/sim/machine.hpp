@@ -63,7 +63,7 @@ class Machine {
   /// The fault and its index. Without one: None, and the lowest instruction that has not retired.
   std::pair<FaultKind, uint32_t> fault() const;
   /// For a host that has stopped waiting: the new warnings, then the error if there is one.
-  std::vector<Diagnostic> take_diagnostics();
+  std::vector<Diagnostic> take_diagnostics(Awaited awaited = Awaited::Finish);
 
   uint64_t cycles() const;
   Counters counters() const;

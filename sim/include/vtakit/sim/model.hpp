@@ -16,7 +16,9 @@ class Model final : public SimulatedPlatform {
     accelerator_.write_register(offset, value);
   }
   uint64_t advance(uint64_t cycles) override { return accelerator_.advance(cycles); }
-  std::vector<Diagnostic> take_diagnostics() override { return machine().take_diagnostics(); }
+  std::vector<Diagnostic> take_diagnostics(Awaited awaited) override {
+    return machine().take_diagnostics(awaited);
+  }
 
   void observe(Observer observer) override { machine().observe(std::move(observer)); }
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const override {
