@@ -1,3 +1,4 @@
+set(VTAKIT_RTL_CORES "base;fast" CACHE STRING "Cores to Verilate in the default configuration")
 set(VTAKIT_RTL_VARIANTS "" CACHE STRING
     "Cores to Verilate besides base and fast: a list of base|fast[:64|128[:vta_config.json]]")
 option(VTAKIT_RTL_COVERAGE "Verilate with assertions, and write line coverage to coverage/" OFF)
@@ -26,7 +27,7 @@ if(VTAKIT_RTL_COVERAGE)
 endif()
 
 set(tops "")
-foreach(spec base fast ${VTAKIT_RTL_VARIANTS})
+foreach(spec ${VTAKIT_RTL_CORES} ${VTAKIT_RTL_VARIANTS})
   vtakit_parse_variant("${spec}" parameters)
   list(TRANSFORM parameters REPLACE ".*=" "" OUTPUT_VARIABLE values)
   string(JOIN _ top Vvta ${values})

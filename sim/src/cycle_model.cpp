@@ -300,8 +300,12 @@ void CycleModel::count(Counters& counters) const {
   counters[Counter::Cycles] = latest();
   for (const Module module : kModules) {
     const Unit& unit = units_[size_t(module)];
-    counters[counter_of(module, Activity::Busy)] = unit.busy;
-    counters[counter_of(module, Activity::TokenWait)] = unit.token_wait;
+    // An instruction that is blocked has been waiting all this time, and has its last cycle to come.
+    const bool holds_tokens = unit.phase == Phase::Retiring;
+    const bool lacks_tokens = unit.phase == Phase::Waiting && unit.retired != unit.dispatched;
+    const uint64_t since = holds_tokens ? unit.end : lacks_tokens ? std::max(unit.arrivals[unit.retired % kRing], unit.end) + 1 : latest();
+    counters[counter_of(module, Activity::Busy)] = unit.busy - (holds_tokens ? 1 : 0);
+    counters[counter_of(module, Activity::TokenWait)] = unit.token_wait + latest() - since;
     counters[counter_of(module, Activity::MemoryWait)] = unit.memory_wait;
   }
   counters += skipped_;
