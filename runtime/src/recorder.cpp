@@ -11,17 +11,18 @@
 namespace vtakit {
 
 Recorder::Recorder(Device& device) : device_(device), at_start_(device.counters()) {
-  simulation_of(device).observe(
-      [this, ends = std::array<uint64_t, kModules.size()>{}](const Retirement& retirement) mutable {
-        // A module runs one instruction at a time, so only a reset takes its time backwards.
-        if (retirement.start < ends[size_t(retirement.module)]) {
-          retirements_.clear();
-          at_start_ = {};
-          ends = {};
-        }
-        ends[size_t(retirement.module)] = retirement.end;
-        retirements_.push_back(retirement);
-      });
+  std::array<uint64_t, kModules.size()> ends{};
+  ends.fill(at_start_.cycles());
+  simulation_of(device).observe([this, ends](const Retirement& retirement) mutable {
+    // A module runs one instruction at a time, so only a reset takes its time backwards.
+    if (retirement.start < ends[size_t(retirement.module)]) {
+      retirements_.clear();
+      at_start_ = {};
+      ends = {};
+    }
+    ends[size_t(retirement.module)] = retirement.end;
+    retirements_.push_back(retirement);
+  });
 }
 
 Recorder::~Recorder() { simulation_of(device_).observe({}); }
@@ -29,6 +30,7 @@ Recorder::~Recorder() { simulation_of(device_).observe({}); }
 Profile Recorder::take() {
   Profile profile{device_.design(), device_.counters(), std::exchange(retirements_, {})};
   const Counters before = std::exchange(at_start_, profile.counters);
+  profile.first_cycle = before.cycles();
   if (profile.counters.cycles() >= before.cycles()) profile.counters -= before;
   std::ranges::sort(profile.retirements, {},
                     [](const Retirement& any) { return std::pair(any.launch, any.index); });

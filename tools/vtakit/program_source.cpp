@@ -94,6 +94,13 @@ void ProgramSource::declare(Arguments& arguments) {
       "Without one, dram_base counts from the start of the file.");
 }
 
+std::string ProgramSource::name() const {
+  const auto path =
+      std::filesystem::absolute(path_.empty() ? instructions_ : path_).lexically_normal();
+  const bool is_named = path.has_filename() && path.filename() != "case.json";
+  return (is_named ? path : path.parent_path()).filename().string();
+}
+
 std::string ProgramSource::output_file() const {
   return LooseFile(files_[size_t(Memory::Out)]).path;
 }

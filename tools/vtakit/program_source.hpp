@@ -17,7 +17,7 @@ class ProgramSource {
   /// Prints the diagnostics and, for assembly, the line of the instruction at fault.
   void print_diagnostics(const ReplayResult& result) const;
   /// For titles.
-  std::string name() const { return path_.empty() ? instructions_ : path_; }
+  std::string name() const;
   /// Empty without --out.
   std::string output_file() const;
   /// Where the output of loaded loose files lies.

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <ostream>
+#include <iostream>
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
@@ -8,6 +8,7 @@
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/profile.hpp"
+#include "vtakit/runtime/units.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -18,6 +19,11 @@ class Run {
     arguments.number("--repeat", repeats_, "Report the best host time of this many fresh devices",
                      1, 1'000'000);
     arguments.flag("--json", json_, "Print one JSON object");
+    arguments.heading("Seeing the run");
+    arguments.flag("--log", log_, "Print a line for each instruction (with --json, to stderr)");
+    arguments.text("--trace", "FILE.json", trace_file_, "Write a trace for Perfetto");
+    arguments.text("--report", "FILE.html", report_file_,
+                   "Write a page: timeline, stalls, roofline");
     source_.declare(arguments);
     device_flags(arguments, device_);
   }
@@ -40,7 +46,11 @@ class Run {
     ReplayResult best;
     for (uint32_t i = 0; i < repeats_ && best.ok(); ++i) {
       Device device = open_device(device_);
+      std::optional<Recorder> recorder;
+      if (i == 0 && (log_ || !trace_file_.empty() || !report_file_.empty()))
+        recorder.emplace(device);
       ReplayResult result = replay(program, device, options);
+      if (recorder) show(recorder->take());
       if (i == 0 || !result.ok() || result.host_seconds < best.host_seconds)
         best = std::move(result);
     }
@@ -48,17 +58,43 @@ class Run {
     if (json_) {
       to_json(best).print();
     } else {
-      if (best.ok()) fmt::print("{}", summary(device_.design, best.counters));
+      if (best.ok()) {
+        fmt::print("ok       {} ({} on the host)\n{}", compared(program, options),
+                   duration(best.host_seconds), summary(device_.design, best.counters));
+      }
       source_.print_diagnostics(best);
     }
     return best.ok() ? kSuccess : kProgramIsWrong;
   }
 
  private:
+  static std::string compared(const Case& program, const ReplayOptions& options) {
+    uint64_t bytes = 0;
+    for (const Case::Run& run : program.runs) {
+      for (const Blob& expected : run.expect) bytes += expected.size();
+    }
+    return options.compare && bytes != 0 ? counted(bytes, "byte") + " as expected"
+                                         : "no results compared";
+  }
+
+  void show(const Profile& profile) const {
+    if (log_) write_log(json_ ? std::cerr : std::cout, profile);
+    if (!trace_file_.empty()) {
+      write_file(trace_file_, [&](std::ostream& out) { write_trace(out, profile); });
+    }
+    if (!report_file_.empty()) {
+      write_file(report_file_,
+                 [&](std::ostream& out) { write_report(out, profile, source_.name()); });
+    }
+  }
+
   ProgramSource source_;
   DeviceOptions device_;
   uint32_t repeats_ = 1;
   bool json_ = false;
+  bool log_ = false;
+  std::string trace_file_;
+  std::string report_file_;
 };
 
 const Register kRun("run", "Run a program and compare its results", bind<Run>);

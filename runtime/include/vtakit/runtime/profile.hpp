@@ -21,6 +21,7 @@ struct Profile {
   Design design;
   Counters counters;                    ///< Zero if a fault reset the device.
   std::vector<Retirement> retirements;  ///< In program order.
+  uint64_t first_cycle = 0;             ///< The cycle counter when the recording began.
 };
 
 /// Records the instructions that a device retires, for as long as it lives.
