@@ -1,0 +1,165 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "vtakit/ops/chain.hpp"
+
+// Each operator checks its arguments, adds itself to their chain and returns its result.
+// docs/operators.md gives the formulas.
+
+namespace vtakit::ops {
+
+/// Toward minus infinity; to the nearest, with halves going up; toward plus infinity.
+enum class Rounding : uint8_t { Down, Nearest, Up };
+inline constexpr std::array<std::string_view, 3> kRoundingNames{"down", "nearest", "up"};
+
+/// An int32 result always wraps.
+enum class Overflow : uint8_t { Saturate, Wrap };
+inline constexpr std::array<std::string_view, 2> kOverflowNames{"saturate", "wrap"};
+
+/// The format of a result, and how the exact value is brought into it.
+struct Output {
+  /// By default int32 for sums and matrix products of plain integers, and otherwise the widest
+  /// operand's.
+  std::optional<DType> type;
+  /// By default none for plain integers, and for fixed point enough for any result.
+  std::optional<int> iwl;
+  Rounding rounding = Rounding::Down;
+  Overflow overflow = Overflow::Saturate;
+};
+
+// ---- Products and convolutions, of two int8 or two int16 tensors ----
+
+/// One number for the whole tensor, or one for each output channel.
+struct PerChannel {
+  PerChannel(int32_t value) : values{value} {}
+  PerChannel(std::vector<int32_t> each) : values(std::move(each)) {}
+  std::vector<int32_t> values;
+};
+
+/// What happens to each sum before it is stored:
+///
+///     y = output(((sum + bias) x scale >> shift) + offset)
+///     y = y < 0 ? y x slope >> slope_shift : y
+///     y = clip(y)
+struct Epilogue {
+  Output output;
+  /// Integers: a vector with one for each output channel, or anything of the result's rank that
+  /// broadcasts to it.
+  std::optional<Tensor> bias;
+  PerChannel scale = 1;          ///< From 0 to 65535.
+  PerChannel shift = 0;          ///< From 0 to 255.
+  std::optional<Tensor> offset;  ///< Shaped like a bias.
+  bool relu = false;
+  std::optional<PerChannel> slope;  ///< PReLU, from -32768 to 32767.
+  int32_t slope_shift = 0;          ///< From 0 to 63.
+  std::optional<std::pair<int32_t, int32_t>> clip;
+};
+
+/// Which operands are stored transposed.
+enum class Transpose : uint8_t { None, A, B, Both };
+inline constexpr std::array<std::string_view, 4> kTransposeNames{"none", "a", "b", "both"};
+
+/// [..., M, K] x [..., K, N]. The leading axes are equal, or one operand has none. `b` takes the
+/// weight buffer, so a result that feeds `a` stays on the device.
+Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue = {},
+              Transpose transpose = Transpose::None);
+
+/// The int16 epilogue of Xilinx GEMX's GEMM. Its FCN adds a slope and a slope_shift.
+Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift);
+
+/// Flexpoint's dot: a fixed-point matmul that rounds up and saturates.
+Tensor dot(const Tensor& a, const Tensor& b, Transpose transpose = Transpose::None,
+           std::optional<int> iwl = {});
+
+/// How a kernel moves over one to three spatial axes. Each list has a value for every axis, or
+/// one for all.
+struct Window {
+  Shape stride{1};
+  Shape pad{0};
+  Shape pad_end;  ///< As `pad` if empty.
+  Shape dilation{1};
+  Shape upscale{1};  ///< How many times each input position is repeated.
+  int64_t groups = 1;
+};
+
+/// Cross-correlates x [N, C, spatial...] with w [O, C / groups, kernel...].
+Tensor conv(const Tensor& x, const Tensor& w, const Window& window = {},
+            const Epilogue& epilogue = {});
+/// Cross-correlates w [O, C / groups, kernel...] with x after inserting stride - 1 zeros and
+/// padding by kernel - 1 - pad. The zeros are never multiplied.
+Tensor conv_transpose(const Tensor& x, const Tensor& w, const Window& window = {},
+                      const Epilogue& epilogue = {});
+/// The gradient of conv's x, whose spatial extents are `size`, from that of its result.
+Tensor conv_backward_data(const Tensor& error, const Tensor& w, const Shape& size,
+                          const Window& window = {}, const Epilogue& epilogue = {});
+/// The gradient of conv's w, whose spatial extents are `kernel`.
+Tensor conv_backward_weights(const Tensor& x, const Tensor& error, const Shape& kernel,
+                             const Window& window = {}, const Epilogue& epilogue = {});
+
+// ---- Element by element ----
+
+enum class Binary : uint8_t { Add, Sub, Mul, Div, Min, Max, Equal };
+inline constexpr std::array<std::string_view, 7> kBinaryNames{"add", "sub", "mul",  "div",
+                                                              "min", "max", "equal"};
+enum class Unary : uint8_t { Cast, Abs, Relu, Exp, Log, Sqrt, Sigmoid, Tanh };
+inline constexpr std::array<std::string_view, 8> kUnaryNames{"cast", "abs",  "relu",    "exp",
+                                                             "log",  "sqrt", "sigmoid", "tanh"};
+
+/// A double that is no int32 is rounded to 15 significant bits.
+using TensorOrScalar = std::variant<Tensor, int32_t, double>;
+
+/// Broadcasts as NumPy does. Division by zero gives 0; Equal gives int8 ones and zeros.
+Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
+                   const Output& output = {});
+Tensor elementwise(Unary op, const Tensor& x, const Output& output = {});
+
+// ---- Reductions and pooling ----
+
+enum class Reduction : uint8_t { Sum, Min, Max, ArgMin, ArgMax };
+inline constexpr std::array<std::string_view, 5> kReductionNames{"sum", "min", "max", "argmin",
+                                                                 "argmax"};
+
+/// Over `axes`, which may count from the end; over all if there are none. Sums are int32. ArgMin
+/// and ArgMax give the int32 index, row-major among `axes`, of the first extreme.
+Tensor reduce(Reduction op, const Tensor& x, const Shape& axes = {}, bool keep_axes = false);
+/// How many values of two tensors of one shape are equal: an int32 of shape [1].
+Tensor equal_count(const Tensor& a, const Tensor& b);
+
+/// Pooling windows over x [N, C, spatial...]. Padding takes no part in a maximum or an average.
+struct Pool {
+  Shape kernel{2};
+  Shape stride;  ///< As `kernel` if empty.
+  Shape pad{0};
+  Shape pad_end;      ///< As `pad` if empty.
+  bool same = false;  ///< Pads for ceil(size / stride) outputs, with the odd one at the end.
+};
+
+Tensor max_pool(const Tensor& x, const Pool& pool = {});
+/// Also an int8 mask [N, C, kernel..., output...], with a 1 at each window's first maximum.
+std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool = {});
+Tensor average_pool(const Tensor& x, const Pool& pool = {}, const Output& output = {});
+
+// ---- Shapes and layouts ----
+
+/// One extent may be -1.
+Tensor reshape(const Tensor& x, const Shape& shape);
+/// Drops `axes`, or if there are none every axis of extent 1.
+Tensor squeeze(const Tensor& x, const Shape& axes = {});
+/// Axis i of the result is axes[i] of x.
+Tensor transpose(const Tensor& x, const Shape& axes);
+
+enum class ImageLayout : uint8_t { Nchw, Nhwc };
+inline constexpr std::array<std::string_view, 2> kImageLayoutNames{"nchw", "nhwc"};
+
+/// [N, ceil(C / c0), H, W, c0], with zeros in the spare channels.
+Tensor to_nc1hwc0(const Tensor& x, ImageLayout from = ImageLayout::Nchw, int64_t c0 = 16);
+Tensor from_nc1hwc0(const Tensor& x, int64_t channels, ImageLayout to = ImageLayout::Nchw);
+
+}  // namespace vtakit::ops

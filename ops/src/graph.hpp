@@ -1,0 +1,100 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "contraction.hpp"
+#include "vtakit/ops/chain.hpp"
+
+namespace vtakit::ops {
+
+/// The state behind a Chain, and what an operator needs from it: where its operands lie in the
+/// layouts that it wants, room for its result, and a place for its instructions.
+class Graph : public std::enable_shared_from_this<Graph> {
+ public:
+  Graph(Device* device, const Hardware& hardware, Tuning tuning);
+
+  static Graph& of(const Tensor& tensor) { return *tensor.graph_; }
+  /// The same values under another shape.
+  static Tensor reshaped(Tensor tensor, Shape shape);
+
+  const Hardware& hardware() const { return hardware_; }
+  const Config& config() const { return hardware_.config(); }
+  const std::deque<Contraction>& contractions() const { return contractions_; }
+  const std::vector<Choice>& choices() const { return choices_; }
+
+  Tensor input(DType type, const Shape& shape);
+  Tensor constant(const View& values);
+  /// A weight tile that copies lane j to every lane, or without j each lane to itself.
+  Grid selector(std::optional<int64_t> lane = {});
+
+  /// The blocking under which a result of the device can be read where it lies.
+  std::optional<Blocking> blocking_of(const Tensor& tensor) const;
+  /// Where a tensor lies in this layout. The host packs an input for each layout that is asked
+  /// for; a result in another layout than its own goes through the host, between two launches.
+  Stored place(const Tensor& tensor, const Layout& layout);
+  /// A new tensor that the device will write, after everything placed so far.
+  std::pair<Tensor, Stored> result(DType type, const Shape& shape, const Layout& layout);
+  void on_device(std::function<void(Emitter&)> emit);
+  /// The same for a contraction, under the schedule that the tuner picks.
+  void contract(const Contraction& contraction);
+  /// A new tensor of the same format that the host works out from another.
+  Tensor on_host(const Tensor& from, const Shape& shape, std::function<Array(const View&)> make);
+
+  void write(const Tensor& input, const View& values);
+  Array read(const Tensor& tensor) const;
+  RunResult run();
+  std::vector<Program> programs();
+  std::vector<const Buffer*> buffers(const Tensor* tensor) const;
+
+ private:
+  struct Copy {
+    Layout layout;
+    Buffer buffer;
+    uint32_t address = 0;
+  };
+  struct Value {
+    enum Source : uint8_t { User, Host, Device } source;
+    DType type;
+    Shape shape;
+    size_t stage = 0;            // In which it is made.
+    std::deque<Copy> copies;     // The device writes the first.
+    std::optional<Array> plain;  // What was written while there was no copy to hold it.
+    uint64_t version = 0;        // 0 until it has values.
+  };
+  struct HostStep {
+    size_t from;
+    std::function<void(const Array&)> use;
+    uint64_t version = 0;  // Of what it last used.
+  };
+  // Work for the host, and then one launch.
+  struct Stage {
+    std::vector<HostStep> host_steps;
+    std::vector<std::function<void(Emitter&)>> device_steps;
+    std::optional<Program> program;
+    std::optional<LoadedProgram> loaded;
+  };
+
+  size_t index_of(const Tensor& tensor) const;
+  Tensor add_value(Value::Source source, DType type, const Shape& shape);
+  Copy& add_copy(Value& value, const Layout& layout);
+  void add_host_step(size_t from, std::function<void(const Array&)> use);
+  void fill(const Copy& copy, const View& values) const;
+  void assign(Value& value, const View& values);
+  Array fetch(const Value& value, const Shape& shape) const;
+  const Program& program(Stage& stage) const;
+
+  Device* device_;
+  Hardware hardware_;
+  Tuning tuning_;
+  std::deque<Value> values_;
+  std::deque<Stage> stages_{1};
+  std::deque<Contraction> contractions_;
+  std::vector<Choice> choices_;
+  std::map<std::optional<int64_t>, Grid> selectors_;
+  uint64_t imaginary_bytes_ = 0;  // Handed out so far, without a device.
+};
+
+}  // namespace vtakit::ops

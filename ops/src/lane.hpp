@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "vtakit/isa/design.hpp"
+#include "vtakit/isa/instruction.hpp"
+#include "vtakit/ops/array.hpp"
+
+// Expressions over the int32 lanes of the accumulators. They are written with ordinary operators,
+// recorded in a Formula, and compiled into a LaneProgram.
+
+namespace vtakit::ops {
+
+struct Interval {
+  int64_t lo = INT32_MIN;
+  int64_t hi = INT32_MAX;
+
+  static constexpr Interval of(DType type) { return {lowest(type), highest(type)}; }
+  constexpr int64_t magnitude() const { return std::max(-lo, hi); }
+  constexpr bool contains(Interval other) const { return lo <= other.lo && other.hi <= hi; }
+};
+
+class Formula;
+
+/// A wrapping int32 in every lane, with bounds. Whatever the bounds decide costs no instruction, so
+/// one recipe serves constants and tensors, narrow values and wide ones.
+class Lane {
+ public:
+  Lane(int32_t constant = 0) : range_{constant, constant} {}
+
+  Interval range() const { return range_; }
+  bool is_constant() const { return formula_ == nullptr; }
+  /// The same value, with bounds that its author knows and the analysis cannot see.
+  Lane within(Interval known) const;
+
+ private:
+  friend class Formula;
+  friend class LaneProgram;
+
+  Formula* formula_ = nullptr;
+  size_t node_ = 0;
+  Interval range_;
+};
+
+/// The operations on lanes, in the order in which they were written.
+class Formula {
+ public:
+  explicit Formula(Target target) : target_(target) {}
+  Formula(const Formula&) = delete;
+  Formula& operator=(const Formula&) = delete;
+
+  /// What register `index` holds at the start.
+  Lane state(int index, Interval range = {});
+  /// An operand of int32 words, which is already in the accumulators.
+  Lane word(int operand, Interval range);
+  /// An operand that lies in planes.
+  Lane load(int operand, DType type);
+  /// How many of a window's taps come after the current one.
+  Lane tap(int64_t taps);
+
+  /// Leaves a value that was derived from state `index` in that register.
+  void keep(int index, const Lane& value);
+  /// Writes the low bytes of a value to the planes of an output.
+  void store(int output, DType type, Lane value);
+
+  /// One instruction of the ALU, or none if the bounds settle it.
+  static Lane apply(AluOp op, const Lane& a, const Lane& b);
+  /// Shifts right, or left by a negative amount, in steps that the target can take.
+  static Lane shift(Lane value, Lane amount);
+
+ private:
+  friend class LaneProgram;
+
+  struct Node {
+    enum Kind : uint8_t { State, Word, Tap, AddPlane, Alu, Keep, Store } kind;
+    Lane a;
+    Lane b;
+    AluOp op = AluOp::Add;
+    int index = 0;  // Of a register, operand or output.
+    int plane = 0;
+  };
+  Lane add(const Node& node, Interval range = {});
+
+  Target target_;
+  std::vector<Node> nodes_;
+};
+
+inline Lane operator+(const Lane& a, const Lane& b) { return Formula::apply(AluOp::Add, a, b); }
+inline Lane operator*(const Lane& a, const Lane& b) { return Formula::apply(AluOp::Mul, a, b); }
+inline Lane min(const Lane& a, const Lane& b) { return Formula::apply(AluOp::Min, a, b); }
+inline Lane max(const Lane& a, const Lane& b) { return Formula::apply(AluOp::Max, a, b); }
+inline Lane operator-(const Lane& a) { return a * -1; }
+inline Lane operator-(const Lane& a, const Lane& b) { return a + -b; }
+inline Lane operator>>(const Lane& a, const Lane& amount) { return Formula::shift(a, amount); }
+inline Lane operator<<(const Lane& a, const Lane& amount) { return a >> -amount; }
+
+inline Lane clamp(const Lane& x, const Lane& lo, const Lane& hi) { return min(max(x, lo), hi); }
+inline Lane sign(const Lane& x) { return clamp(x, -1, 1); }
+/// |x|, which wraps for the lowest int32.
+inline Lane abs(const Lane& x) { return max(x, -x).within({0, x.range().magnitude()}); }
+/// The low bits, as a signed number.
+Lane sign_extend(const Lane& x, int bits);
+/// The low bits, as an unsigned number.
+Lane low_bits(const Lane& x, int bits);
+/// 1 where x is 0, and otherwise 0.
+inline Lane is_zero(const Lane& x) { return low_bits(sign(x) + 1, 1); }
+
+}  // namespace vtakit::ops

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "contraction.hpp"
+
+namespace vtakit::ops {
+
+/// What a schedule is expected to cost. Its parts are in cycles, over the whole run.
+struct Forecast {
+  /// Loads or stores: the time that their data takes, and how many instructions wait for memory.
+  struct Traffic {
+    double beats = 0;
+    double bursts = 0;
+    double instructions = 0;
+  };
+
+  double cycles = 0;
+  double multiplying = 0;
+  double epilogue = 0;
+  double instructions = 0;
+  double micro_op_loads = 0;
+  double tiles = 0;
+  double steps = 0;
+  Traffic input;
+  Traffic weights;
+  Traffic output;
+};
+
+/// The cycle model's rules in closed form: a fraction of a microsecond for a schedule, where
+/// writing its program and timing that takes a millisecond.
+class Predictor {
+ public:
+  Predictor(const Contraction& contraction, const Design& design);
+
+  Forecast operator()(const Schedule& schedule, const Tiling& tiling);
+
+ private:
+  // Totals along one axis, over every tile of outputs and of taps.
+  struct AxisTotals {
+    double steps = 0;    // Pairs of tiles that meet at all.
+    double inputs = 0;   // Loaded.
+    double classes = 0;  // Of runs that share an instruction.
+    double runs = 0;
+    double work = 0;
+    double pairs = 0;  // The work, with each run's halved and rounded up.
+  };
+
+  const AxisTotals& totals(size_t axis, int64_t outputs, int64_t taps);
+  double issue_ratio(const Schedule& schedule, const std::array<const AxisTotals*, 3>& axes) const;
+  Forecast::Traffic traffic(const Stored& tensor, const Index& tile, const Grid& order,
+                            double tiles, double elements) const;
+  double time(const Forecast::Traffic& traffic, double outstanding) const;
+
+  const Contraction& problem_;
+  Design design_;
+  double epilogue_cycles_;
+  std::map<std::array<int64_t, 3>, AxisTotals> totals_;
+};
+
+}  // namespace vtakit::ops

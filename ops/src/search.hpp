@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "contraction.hpp"
+#include "predictor.hpp"
+
+namespace vtakit::ops {
+
+/// Picks a schedule as hard as `tuning` asks.
+Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning);
+
+/// Times schedules of one contraction: on a device, with buffers of its own, or on the cycle model.
+class Stopwatch {
+ public:
+  Stopwatch(Contraction contraction, const Hardware& hardware, Device* device);
+
+  uint64_t cycles(const Schedule& schedule) const;
+
+ private:
+  Contraction contraction_;
+  Hardware hardware_;
+  Device* device_;
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace vtakit::ops

@@ -1,0 +1,1 @@
+vtakit_test(ops WITH_CASES LIBRARIES vtakit::ops)
