@@ -1,0 +1,54 @@
+# A thin front for the CMake presets. Each target first installs the Debian packages that it lacks.
+.PHONY: demo build test sanitize lint format generate install fuzz synth baremetal clean
+
+PREFIX ?= /usr/local
+
+demo: ## Build the model and the tools, and run the examples
+	@tools/setup.sh model
+	cmake --preset demo --log-level=WARNING
+	cmake --build --preset demo
+	build/bin/lstm
+	build/bin/gemm
+
+build: ## Build everything: the RTL, SystemC and the tests too
+	@tools/setup.sh model test
+	cmake --preset default --log-level=WARNING
+	cmake --build --preset default
+
+test: build ## Run the tests
+	ctest --preset default
+
+sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@tools/setup.sh model test
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build --preset sanitize
+	ctest --preset sanitize
+
+lint: build ## Run the formatters' checks and the linters
+	@tools/setup.sh lint venv
+	.ci/lint
+
+format: ## Format the C++ and the Python
+	@tools/setup.sh lint venv
+	git ls-files '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format -i
+	build/venv/bin/ruff format
+
+generate: build ## Rewrite the files that follow from the ISA tables
+	cmake --build build --target generate
+
+install: build ## Install the command, the libraries and the CMake package under PREFIX
+	cmake --install build --prefix "$(PREFIX)"
+
+fuzz: build ## Compare the reference, the model and the RTL for a minute
+	build/bin/vtakit fuzz --exact --seconds 60
+
+synth: ## Estimate the cores' resources and logic depth with Yosys
+	@tools/setup.sh model test synth
+	cmake --preset default --log-level=WARNING
+	cmake --build build --target synth
+
+clean: ## Remove all builds
+	rm -rf build build-*
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

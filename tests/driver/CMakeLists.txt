@@ -1,0 +1,1 @@
+vtakit_test(driver)

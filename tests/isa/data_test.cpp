@@ -1,0 +1,79 @@
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "support/catch.hpp"
+#include "support/support.hpp"
+#include "vtakit/isa/error.hpp"
+#include "vtakit/isa/footprint.hpp"
+#include "vtakit/isa/packing.hpp"
+#include "vtakit/isa/table.hpp"
+
+using namespace vtakit;
+
+TEST_CASE("packing puts each value in its block, and pads with zeros") {
+  const Config config{.log_batch = 1, .log_block = 3, .log_wgt_bytes = 16};
+  const Blocked shape(config, Memory::Acc, 3, 10, 5);
+  std::vector<int32_t> tensor(shape.tensor_size());
+  std::iota(tensor.begin(), tensor.end(), 1);
+  const std::vector<int32_t> packed = shape.pack(tensor);
+
+  REQUIRE(packed.size() == 2 * 2 * 5 * 2 * 8);
+  // Row 2, column 9, position 3.
+  CHECK(packed[(((1 * 2 + 1) * 5 + 3) * 2 + 0) * 8 + 1] == tensor[(2 * 10 + 9) * 5 + 3]);
+  CHECK(size_t(std::ranges::count(packed, 0)) == packed.size() - tensor.size());
+  CHECK(shape.unpack(packed) == tensor);
+  CHECK(Blocked(config, Memory::Wgt, 9, 8).packed_size() == 2 * 64);
+  CHECK_THROWS_AS(shape.pack(std::vector<int32_t>(7)), Error);
+}
+
+TEST_CASE("a footprint is exactly what the loops visit") {
+  std::mt19937 random(2);
+  const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
+  for (int i = 0; i < 1000; ++i) {
+    std::vector<MicroOp> uops(1 + below(3));
+    for (MicroOp& uop : uops) uop.dst = below(200);
+    const LoopNest nest{0,
+                        uint32_t(uops.size()),
+                        {1 + below(9), below(i % 2 == 0 ? 4 : 70)},
+                        {1 + below(9), below(4)}};
+    std::set<uint32_t> visited;
+    for_each_step(nest, uops, [&](const MicroOp& at) { visited.insert(at.dst); });
+
+    std::vector<Range> ranges;
+    footprint(nest, uops, Operand::Dst, ranges);
+    std::vector<uint32_t> listed;
+    for (const Range range : ranges) {
+      for (uint32_t index = range.first; index < range.end(); ++index) listed.push_back(index);
+    }
+    REQUIRE(std::ranges::equal(listed, visited));
+    REQUIRE(highest_index(nest, uops, Operand::Dst) == *visited.rbegin());
+  }
+}
+
+TEST_CASE("tables are read however they were saved") {
+  for (const char* text :
+       {"1 -2\n3 4", "1,-2\r\n\r\n3,4\r\n",
+        "\xEF\xBB\xBF"
+        "1;-2;\n;;\n3;4;\n",
+        "Weights of layer 1\na\tb\n+1\t-2 # first\r3\t4", "\"1\", \"-2\"\n3.0, 4.0e+00"}) {
+    const Table table = parse_table(text, -128, 127);
+    CHECK(table.columns == 2);
+    CHECK(table.values == std::vector{1, -2, 3, 4});
+  }
+}
+
+TEST_CASE("bad tables name the place") {
+  for (const auto& [text, cause] :
+       std::vector<std::pair<std::string, std::string>>{{"1 2\n3", "line 2: this row has 1"},
+                                                        {"1 2\n3 128", "line 2, column 3"},
+                                                        {"1,5;2,5", "line 1, column 1"},
+                                                        {"1,000 2,000", "line 1, column 3"},
+                                                        {"1.000 2", "line 1, column 1"},
+                                                        {"x 2\n3 4", "line 1, column 1"},
+                                                        {"nan nan\n3 4", "line 1, column 1"},
+                                                        {"1,,2", "line 1"},
+                                                        {"# nothing", "no row"}}) {
+    CHECK_THROWS_WITH(parse_table(text, -128, 127), ContainsSubstring(cause));
+  }
+}

@@ -1,0 +1,97 @@
+#include <random>
+
+#include "support/catch.hpp"
+#include "vtakit/isa/builder.hpp"
+#include "vtakit/runtime/backends.hpp"
+#include "vtakit/sim/estimate.hpp"
+
+using namespace vtakit;
+
+namespace {
+
+template <class Write>
+uint64_t added_cycles(const Design& design, Write write) {
+  Builder b;
+  write(b);
+  return sim::estimate(design, b.finish()).cycles() -
+         sim::estimate(design, Builder().finish()).cycles();
+}
+
+// A few loops, each of a random body of tiny instructions, unrolled many times.
+Program unrolled_loops(uint32_t seed, uint32_t address) {
+  std::mt19937 outer(seed);
+  Builder b;
+  for (const Memory memory : {Memory::Inp, Memory::Wgt, Memory::Acc})
+    b.load(memory, 0, {address, 16});
+  for (int loop = 0; loop < 2; ++loop) {
+    const auto body = outer();
+    const auto length = 1 + outer() % 12;
+    const auto step = uint32_t(outer() % 3);
+    for (uint32_t turn = 0; turn < 5000 / length; ++turn) {
+      std::minstd_rand random(body);
+      for (uint32_t i = 0; i < length; ++i) {
+        const auto below = [&](uint32_t limit) { return uint32_t((random() >> 8) % limit); };
+        const auto memory = Memory(below(6));
+        const uint32_t offset = turn * step % 8 * b.config().element_bytes(memory);
+        const Tile tile{address + (memory == Memory::Out ? 8192 : 0) + offset, 1 + below(3),
+                        1 + below(2)};
+        if (memory == Memory::Out) {
+          b.store(tile, below(8));
+        } else if (memory == Memory::Uop || memory == Memory::Acc8Bit) {
+          b.gemm({.uops = {{below(8), below(8), below(8)}}, .inner = {1 + below(40)}});
+        } else {
+          b.load(memory, below(8), tile);
+        }
+      }
+    }
+  }
+  return b.finish();
+}
+
+}  // namespace
+
+TEST_CASE("cycles agree with arithmetic") {
+  const auto load_4096_bytes = [](Builder& b) { b.load(Memory::Inp, 0, {0, 256}); };
+  CHECK(added_cycles({}, load_4096_bytes) - (512 + 20) < 10);
+  CHECK(added_cycles({.bus_bits = 128}, load_4096_bytes) - (256 + 20) < 10);
+  CHECK(added_cycles({.memory_latency = 100}, load_4096_bytes) - (512 + 100) < 10);
+
+  const auto multiply = [](Builder& b) {
+    b.gemm({.uops = {{}}, .outer = {1000}, .inner = {100, 1}});
+  };
+  CHECK(added_cycles({}, multiply) - 100'000 < 50);
+  CHECK(added_cycles({.core = Core::Fast}, multiply) - 50'000 < 50);
+
+  const auto two_readers = [&](Builder& b) {
+    load_4096_bytes(b);
+    b.load(Memory::Acc, 0, {0, 64});
+  };
+  CHECK(added_cycles({}, two_readers) > 1024);
+  CHECK(added_cycles({.core = Core::Fast}, two_readers) < 560);
+}
+
+TEST_CASE("skipping the settled turns of a loop changes no counter") {
+  for (uint32_t seed = 0; seed < 24; ++seed) {
+    const Design design{.core = Core(seed % 2),
+                        .bus_bits = seed % 3 == 0 ? 128U : 64U,
+                        .memory_latency = std::array{1U, 20U, 20U, 100U, 200U}[seed % 5]};
+    Device device = open_device({.design = design, .simulation = {.values = Values::None}});
+    const Buffer dram = device.allocate(16384);
+    const Program program = unrolled_loops(seed, dram.address());
+    const Counters skipping = device.run(program).counters;
+
+    size_t retired = 0;
+    simulation_of(device).observe(
+        [&](const Retirement&) { ++retired; });  // Sees every instruction.
+    INFO("seed " << seed);
+    CHECK(device.run(program).counters.values == skipping.values);
+    CHECK(retired == program.instructions.size());
+  }
+}
+
+TEST_CASE("an estimate is what a run counts") {
+  Device device = open_device();
+  const Buffer dram = device.allocate(16384);
+  const Program program = unrolled_loops(1, dram.address());
+  CHECK(sim::estimate({}, program).values == device.run(program).counters.values);
+}

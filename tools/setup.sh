@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs the Debian packages of the named groups, if any are missing. `venv` also makes build/venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+declare -A groups=(
+  [model]="g++ cmake ninja-build libfmt-dev libhwy-dev libcli11-dev nlohmann-json3-dev"
+  [test]="catch2 verilator zlib1g-dev libsystemc-dev pkg-config python3"
+  [lint]="clang-format clang-tidy git"
+  [synth]="yosys"
+  [venv]="python3-venv python3-dev"
+  [browser]="chromium fonts-dejavu-core"
+  [cross]="qemu-user g++-arm-linux-gnueabihf g++-aarch64-linux-gnu"
+  [baremetal]="qemu-system-arm gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib"
+  [cache]="ccache"
+)
+
+packages=()
+for group in "$@"; do
+  read -ra names <<<"${groups[$group]:?is not a group; there are ${!groups[*]}}"
+  packages+=("${names[@]}")
+done
+
+if command -v apt-get >/dev/null; then
+  missing=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  if ((${#missing[@]})); then
+    echo "Installing ${missing[*]}"
+    as_root=(env DEBIAN_FRONTEND=noninteractive)
+    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  fi
+else
+  echo "This is not Debian or Ubuntu, so nothing is installed. Needed: ${packages[*]}" >&2
+fi
+
+if [[ " $* " == *" venv "* ]] && ! cat .ci/requirements/*.txt | cmp -s - build/venv/requirements.txt; then
+  /usr/bin/python3 -m venv build/venv
+  cat .ci/requirements/*.txt | build/venv/bin/pip install --quiet -r /dev/stdin
+  cat .ci/requirements/*.txt >build/venv/requirements.txt
+fi
