@@ -69,7 +69,7 @@ class GuardedBoard final : public Platform {
     board_->invalidate(region, offset, bytes);
   }
 
-  std::vector<Diagnostic> take_diagnostics() override {
+  std::vector<Diagnostic> take_diagnostics(Awaited /*awaited*/) override {
     collect();
     return std::exchange(diagnostics_, {});
   }

@@ -94,31 +94,39 @@ std::optional<Mismatch> CaseMemory::compare(const Blob& expected) const {
 
 namespace {
 
-void play(const Case::Run& run, size_t index, Device& device, const ReplayOptions& options,
-          ReplayResult& result) {
-  using Timer = std::chrono::steady_clock;
-  device.set_bases(run.base);
-  const auto start = Timer::now();
+void note(const std::vector<Diagnostic>& more, ReplayResult& result) {
+  result.diagnostics.insert(result.diagnostics.end(), more.begin(), more.end());
+}
+
+template <class Work>
+void noting_faults(size_t index, ReplayResult& result, Work work) {
   try {
-    device.launch(run.instructions);
-    if (options.after_launch) options.after_launch(index);
-    if (run.wait) {
-      const RunResult finished = device.wait();
-      result.counters += finished.counters;
-      result.diagnostics.insert(result.diagnostics.end(), finished.warnings.begin(),
-                                finished.warnings.end());
-    } else {
-      device.drain();
-    }
+    work();
   } catch (const Fault& fault) {
-    result.diagnostics.insert(result.diagnostics.end(), fault.diagnostics().begin(),
-                              fault.diagnostics().end());
+    note(fault.diagnostics(), result);
     result.faulted_run = index;
   }
-  result.host_seconds += std::chrono::duration<double>(Timer::now() - start).count();
 }
 
 }  // namespace
+
+void await_run(const Case::Run& run, size_t index, Device& device, ReplayResult& result) {
+  noting_faults(index, result, [&] {
+    if (!run.wait) return device.drain();
+    const RunResult finished = device.wait();
+    result.counters += finished.counters;
+    note(finished.warnings, result);
+  });
+}
+
+void compare_run(const Case::Run& run, size_t index, const CaseMemory& memory,
+                 ReplayResult& result) {
+  for (const Blob& expected : run.expect) {
+    if (!result.ok()) return;
+    result.mismatch = memory.compare(expected);
+    if (result.mismatch) result.mismatch->run = index;
+  }
+}
 
 ReplayResult replay(const Case& recorded, Device& device, const ReplayOptions& options) {
   if (recorded.config != device.config()) {
@@ -139,14 +147,19 @@ ReplayResult replay(const Case& recorded, Device& device, const ReplayOptions& o
   ReplayResult result;
   const std::vector<Case::Run>& runs = moved ? moved->runs : recorded.runs;
   for (size_t index = 0; index < runs.size() && result.ok(); ++index) {
-    memory.write(runs[index]);
-    play(runs[index], index, device, options, result);
-    for (const Blob& expected : runs[index].expect) {
-      if (!options.compare || !result.ok()) break;
-      result.mismatch = memory.compare(expected);
-      if (result.mismatch) result.mismatch->run = index;
-    }
-    if (options.after_run && !result.faulted_run) options.after_run(index, runs[index], memory);
+    const Case::Run& run = runs[index];
+    memory.write(run);
+    device.set_bases(run.base);
+    const auto start = std::chrono::steady_clock::now();
+    noting_faults(index, result, [&] {  // A board's guard refuses a program at its launch.
+      device.launch(run.instructions);
+      if (options.after_launch) options.after_launch(index);
+      await_run(run, index, device, result);
+    });
+    result.host_seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (options.compare) compare_run(run, index, memory, result);
+    if (options.after_run && !result.faulted_run) options.after_run(index, run, memory);
   }
   return result;
 }

@@ -51,7 +51,10 @@ class Machine::State {
       if (const auto module = queues_.empty() ? std::nullopt : queues_.ready()) {
         const Queues::Entry entry = queues_.front(*module);
         if (!resume(*module)) break;
-        if (once && !entry.has_run) return entry.stamp;
+        if (!once || entry.has_run) continue;
+        if (queues_.ready() == module && queues_.front(*module).has_run)
+          resume(*module);  // Its tokens.
+        return entry.stamp;
       } else if (chunk_.empty()) {
         timing_->model.run();
         timing_->steady.search();

@@ -1,2 +1,2 @@
 vtakit_test(cli)
-add_dependencies(test_cli vtakit lstm)
+add_dependencies(test_cli vtakit lstm gemm)

@@ -38,7 +38,8 @@ TEST_CASE("decoding ignores junk, and encoding restores every field") {
       const Format format = format_of(opcode_of(raw));
       REQUIRE(std::ranges::all_of(kFields, [&](const FieldSpec& spec) {
         const Slot slot = codec.layout().slot(format, spec.field);
-        return slot.get(clean) == slot.get(raw);
+        const bool ignored = format == Format::Alu && spec.field == Field::Reset;
+        return slot.get(clean) == (ignored ? 0 : slot.get(raw));
       }));
     }
   }

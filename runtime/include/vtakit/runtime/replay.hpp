@@ -66,6 +66,11 @@ struct ReplayResult {
 /// device that cannot allocate at chosen addresses, the case is relocated.
 ReplayResult replay(const Case& recorded, Device& device, const ReplayOptions& options = {});
 
+// The ends of a run, for a host that launches it by itself.
+void await_run(const Case::Run& run, size_t index, Device& device, ReplayResult& result);
+void compare_run(const Case::Run& run, size_t index, const CaseMemory& memory,
+                 ReplayResult& result);
+
 /// The same case in memory from `allocate(bytes)`, which returns an address aligned for every
 /// element, with base registers of zero. Throws Fault if an instruction reaches outside its pages.
 Case relocate(const Case& recorded, const std::function<uint32_t(size_t)>& allocate);
