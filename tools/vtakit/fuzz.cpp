@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <thread>
@@ -32,6 +33,8 @@ class Fuzz {
   }
 
   int run() {
+    // Each program opens several devices. Handing their pages back takes a third of the time.
+    mallopt(M_TOP_PAD, 64 << 20);
     if (!has_seeds_ && campaign_.seconds != 0) campaign_.last_seed = UINT64_MAX;
     if (!fuzz::has_rtl() && !json_) fmt::print(stderr, "This build has no RTL: the model alone.\n");
     campaign_.with_rtl = fuzz::has_rtl() && !no_rtl_ && !campaign_.any_config;

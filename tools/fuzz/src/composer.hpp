@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -24,8 +25,13 @@ class Composer {
  private:
   enum class Move : uint8_t { Inp, Wgt, Acc, Acc8, Uops, Store, Gemm, Reset, Alu, Nothing, Count };
 
-  void play(Move move);
+  /// Appends an instruction that is already chosen, as in the given turn of an unrolled loop.
+  using Play = std::function<void(uint32_t turn)>;
+
+  Play choose();
+  Play choose_transfer(Memory memory);
   void fill_a_queue();
+  void unroll();
 
   uint32_t depth(Memory memory) const { return codec_.config().depth(memory); }
   uint32_t index_in_window(Memory memory);
@@ -36,21 +42,28 @@ class Composer {
   // Transfers.
   Transfer random_shape(Memory memory);
   void place_in_data(Transfer& transfer);
+  DramRows rows_of(const Transfer& transfer) const;
   void point_at(Transfer& transfer, uint32_t address) const;
   void append_transfer(const Transfer& transfer);
-  void transfer(Memory memory);
   void initialise(Memory buffer, Range range);
+
+  // Micro-ops.
   void load_uops(std::span<const Use> purpose);
   uint32_t random_uop(std::span<const Use> purpose);
   uint32_t copy_through_accumulators(std::vector<uint32_t> words);
 
   // Loops.
-  std::span<const MicroOp> choose_uops(LoopNest& nest, std::span<const Use> used);
+  std::span<const MicroOp> uops_of(const LoopNest& nest) const;
+  bool is_in_range(const LoopNest& nest, std::span<const Use> used) const;
+  void choose_uops(LoopNest& nest, std::span<const Use> used);
   void choose_counts(LoopNest& nest);
-  void choose_factors(LoopNest& nest, std::span<const MicroOp> uops, const Use& use);
+  void choose_factors(LoopNest& nest, const Use& use);
   template <class Operation>
-  void append_loops(Operation op);
-  Alu random_alu();
+  Play choose_loops(Operation op);
+  template <class Operation>
+  void append_loops(const Operation& op);
+  Play choose_gemm(bool reset);
+  Play choose_alu();
 
   GeneratorOptions options_;
   Codec codec_;
@@ -63,6 +76,7 @@ class Composer {
   std::array<Range, 4> windows_;  // By buffer.
   std::vector<Move> moves_;       // The likelier ones several times.
   bool goes_large_;
+  bool is_unrolling_ = false;
 
   std::array<std::vector<bool>, 4> written_;  // By buffer.
   std::vector<MicroOp> uops_;

@@ -107,14 +107,15 @@ Case generate(uint64_t seed, const GeneratorOptions& options) {
   for (uint32_t waits = random.one_of({1, 1, 1, 2, 2, 3}); waits > 0; --waits) {
     const Bases bases = arena.choose_bases();
     Code code = composer.compose(bases);
-    if (random.one_in(2)) reorder(code, random);
+    const bool is_tidy = random.one_in(2);  // Then the turns of an unrolled loop stay alike.
+    if (!is_tidy) reorder(code, random);
     if (random.one_in(250)) flood(code, random);
     for (size_t i = 0; i < kTokenQueues.size(); ++i) {
       if (has_spare[i]) take_spare_token(code, kTokenQueues[i]);
       has_spare[i] = random.one_in(5);
       if (has_spare[i]) give_spare_token(code, kTokenQueues[i]);
     }
-    set_ignored_tokens(code, random);
+    if (!is_tidy) set_ignored_tokens(code, random);
 
     // A launch may end anywhere, even with instructions that wait for the next one's tokens.
     std::vector<Blob> pages = arena.take_pages();
@@ -172,6 +173,8 @@ Case damage_bits(Case program, Random& random) {
   return damage(std::move(program), random, [&](Code& code, size_t index) {
     if (random.one_in(20)) {
       for (RawInstruction& raw : code) raw = noise(random);
+    } else if (random.one_in(30)) {
+      code.back() = no_op(Module::Compute);  // Most often, that was the FINISH.
     } else if (random.one_in(5)) {
       code[index] = noise(random);
     } else {

@@ -121,6 +121,17 @@ std::string describe(const ReplayResult& result) {
   return result.mismatch ? to_string(*result.mismatch) : "a result";
 }
 
+std::string differences(const Counters& some, std::string_view whose, const Counters& others,
+                        std::string_view whose_else) {
+  std::string lines;
+  for (size_t i = 0; i < kCounterNames.size(); ++i) {
+    if (some.values[i] == others.values[i]) continue;
+    lines += fmt::format("\n   {} {}={} {}={}", kCounterNames[i], whose, some.values[i], whose_else,
+                         others.values[i]);
+  }
+  return lines;
+}
+
 FaultKind fault_of(const ReplayResult& result) {
   return result.faulted_run ? result.diagnostics.back().kind : FaultKind::None;
 }
@@ -131,23 +142,26 @@ ReplayResult run_fresh(const Case& program, const DeviceOptions& options) {
 }
 
 // Runs the scalar reference with the kernels beside it, and has the case expect all its memory.
-void record(Case& program, const Design& design) {
+Counters record(Case& program, const Design& design) {
   Device device = open_device({.design = design, .simulation = {.values = Values::Scalar}});
   Kernels kernels(dynamic_cast<sim::Model&>(device.platform()));
   std::map<uint32_t, Blob> written;
   std::vector<Blob> results;
-  replay(program, device,
-         {.after_launch = [&](size_t run) { kernels.follow(program.runs[run].base); },
-          .after_run =
-              [&](size_t index, const Case::Run& run, const CaseMemory& memory) {
-                for (const Blob& blob : run.write) written.emplace(blob.address(), blob);
-                if (index + 1 != program.runs.size()) return;
-                for (const auto& [address, blob] : written) {
-                  results.emplace_back(address, memory.read(address, size_t(blob.size())),
-                                       fmt::format("expected-{:08x}.bin", address));
-                }
-              }});
+  simulation_of(device).observe([](const Retirement&) {});  // Or it would skip turns of a loop.
+  const ReplayResult result =
+      replay(program, device,
+             {.after_launch = [&](size_t run) { kernels.follow(program.runs[run].base); },
+              .after_run =
+                  [&](size_t index, const Case::Run& run, const CaseMemory& memory) {
+                    for (const Blob& blob : run.write) written.emplace(blob.address(), blob);
+                    if (index + 1 != program.runs.size()) return;
+                    for (const auto& [address, blob] : written) {
+                      results.emplace_back(address, memory.read(address, size_t(blob.size())),
+                                           fmt::format("expected-{:08x}.bin", address));
+                    }
+                  }});
   program.runs.back().expect = std::move(results);
+  return result.counters;
 }
 
 void require_agreement(const Verification& result) {
@@ -171,13 +185,8 @@ void require_timing(const Verification& result, const Trial& trial, Judgement& j
   const auto [fewer, more] = std::minmax({model.cycles(), rtl.cycles()});
   if (judgement.is_exact || (!trial.exact && more - fewer <= allowed)) return;
 
-  std::string message = result.drift ? to_string(*result.drift) : "the counters differ";
-  for (size_t i = 0; i < kCounterNames.size(); ++i) {
-    if (model.values[i] == rtl.values[i]) continue;
-    message +=
-        fmt::format("\n   {} model={} rtl={}", kCounterNames[i], model.values[i], rtl.values[i]);
-  }
-  throw Error(message);
+  throw Error((result.drift ? to_string(*result.drift) : "the counters differ") +
+              differences(model, "model", rtl, "rtl"));
 }
 
 // Leaves in judgement.failed the stage that throws.
@@ -191,7 +200,12 @@ void compare_back_ends(Case& program, const Trial& trial, Judgement& judgement) 
   if (!checked.ok()) throw Error(describe(checked));
 
   judgement.failed = Stage::Simd;
-  record(program, trial.design);
+  const Counters observed = record(program, trial.design);
+  if (observed != checked.counters) {
+    judgement.failed = Stage::Timing;
+    throw Error("an observer changes the model's counters" +
+                differences(checked.counters, "alone", observed, "observed"));
+  }
   if (!trial.with_rtl) {
     const ReplayResult simd = run_fresh(program, options);
     if (!simd.ok()) throw Error(describe(simd));
@@ -226,12 +240,11 @@ void require_recovery(Device& device, const Trial& trial) {
 
 // Whether the RTL's ending fits the model's fault. It need not be the same: the RTL stops at a bad
 // instruction, where the model moves its tokens and goes on to look for a fault at a lower index.
-bool can_follow(const Case& program, const ReplayResult& model, const ReplayResult& rtl) {
+bool can_follow(const ReplayResult& model, const ReplayResult& rtl) {
   using enum FaultKind;
   if (fault_of(model) == Timeout || fault_of(rtl) == Timeout) return true;
   if (!rtl.faulted_run || rtl.faulted_run != model.faulted_run) return false;
-  const size_t run = *rtl.faulted_run;
-  if (run != 0 && !program.runs[run - 1].wait) return true;  // Indices may be of either launch.
+  if (*rtl.faulted_run != 0) return true;  // The indices may be of different launches.
 
   const Diagnostic& lowest = model.diagnostics.back();
   const Diagnostic& met = rtl.diagnostics.back();
@@ -261,7 +274,7 @@ void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
   Device rtl = open_device(options);
   const ReplayResult ended = replay(program, rtl);
   // Hardware cannot see a race or an uninitialised read, and after one it may do anything.
-  if (!lenient.ok() && lenient.diagnostics.size() == 1 && !can_follow(program, lenient, ended)) {
+  if (!lenient.ok() && lenient.diagnostics.size() == 1 && !can_follow(lenient, ended)) {
     throw Error(
         fmt::format("the RTL ends in {}\nand the model in {}", describe(ended), describe(lenient)));
   }
