@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Plants bugs in a scratch copy of the RTL, one at a time, and sees whether the fuzzer finds each.
+
+The fuzzer must find a wrong value or ending: a difference in time alone does not count.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SEEDS = "0..4999"
+
+# What goes wrong, the module, its text, and what replaces that text.
+BUGS = [
+    (
+        "No forwarding from three micro-ops back",
+        "bank",
+        "else if (written_update_q && written_row_q == forward_row_q)",
+        "else if (1'b0)",
+    ),
+    (
+        "A shift ignores bit 30 of its amount",
+        "alu_lane",
+        "amount[30:5] == {26{left}}",
+        "amount[29:5] == {25{left}}",
+    ),
+    (
+        "The sum of a dot product is one bit too narrow",
+        "dot_pair",
+        "{!sum[SumBits-1], sum[SumBits-2:0]}",
+        "sum[SumBits-2:0]",
+    ),
+    ("The top bit of `x_stride` is lost", "bursts", "34'(stride_i)", "34'(stride_i[14:0])"),
+    (
+        "Only a burst's last write beat waits for WREADY",
+        "store",
+        "advance = !wvalid_o || wready_i",
+        "advance = !wvalid_o || wready_i || !wlast_o",
+    ),
+    (
+        "A LOAD with no rows skips its padding at the bottom",
+        "frame",
+        "{transfer_i.y_pad_0, transfer_i.y_pad_1} != '0",
+        "{transfer_i.y_pad_0, transfer_i.y_size != '0 && transfer_i.y_pad_1 != '0} != '0",
+    ),
+    (
+        "A full token queue looks empty",
+        "tokens",
+        "available_o = count_q != '0",
+        "available_o = count_q[LogDepth-1:0] != '0",
+    ),
+    (
+        "A token is lost when one is given and one taken in the same cycle",
+        "tokens",
+        "(give_i != take_i) count_q <= give_i ?",
+        "(give_i || take_i) count_q <= !take_i ?",
+    ),
+    (
+        "Outer iterations pair within one bank",
+        "plan",
+        "loops_o.iter_out != 14'd1 && loops_o.dst_factor_out[0]",
+        "loops_o.iter_out != 14'd1 && loops_o.dst_factor_out != '0",
+    ),
+    (
+        "Inner iterations pair although their weights are two tiles apart",
+        "plan",
+        "loops_o.wgt_factor_in == '0",
+        "!loops_o.wgt_factor_in[0]",
+    ),
+]
+
+
+def build(source):
+    subprocess.run(
+        ["cmake", "--build", source / "build", "-t", "vtakit"], check=True, stdout=subprocess.PIPE
+    )
+
+
+def fuzz(source, seeds):
+    command = [source / "build/bin/vtakit", "fuzz", "--core", "fast", "--seeds", seeds, "--json"]
+    done = subprocess.run(command, cwd=source, stdout=subprocess.PIPE, check=False)
+    return json.loads(done.stdout)["failure"]
+
+
+def prepare(source):
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", "build", "build-*"))
+    with (source / "hw/CMakeLists.txt").open("a") as cmake:
+        cmake.write("target_compile_options(vtakit_verilated PRIVATE -Og)\n")
+    configure = ["cmake", "--preset", "demo", "-DVTAKIT_RTL_CORES=fast"]
+    subprocess.run(configure, cwd=source, check=True, stdout=subprocess.PIPE)
+    build(source)
+    if fuzz(source, "0..99"):
+        sys.exit("the fuzzer fails without any planted bug")
+
+
+def is_caught(source, title, module, right, wrong):
+    file = source / f"hw/rtl/vta_{module}.sv"
+    original = file.read_text()
+    if original.count(right) != 1:
+        sys.exit(f"{file.name} no longer holds '{right}' exactly once")
+    file.write_text(original.replace(right, wrong))
+    build(source)
+    failure = fuzz(source, SEEDS)
+    file.write_text(original)
+    if not failure or failure["stage"] == "timing":
+        print(f"MISSED: {title}", flush=True)
+        return False
+    case = json.loads((source / failure["case"] / "case.json").read_text())
+    length = sum(run["instructions"]["count"] for run in case["runs"])
+    print(f"{title}: seed {failure['seed']}, {failure['stage']}, {length} instructions")
+    print(f"    {failure['message'].splitlines()[0]}", flush=True)
+    return True
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch) / "vtakit"
+        prepare(copy)
+        caught = sum(is_caught(copy, *bug) for bug in BUGS)
+    print(f"{caught} of {len(BUGS)} caught")
+    sys.exit(0 if caught == len(BUGS) else 1)
