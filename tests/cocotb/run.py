@@ -10,6 +10,7 @@ from cocotb.runner import get_results, get_runner
 
 HERE = Path(__file__).resolve().parent
 RTL = HERE.parents[1] / "hw" / "rtl"
+FLAGS = ["--assert", "--no-public-flat-rw", "--timescale", "1ns/1ps"]
 
 
 def passes(build, core, bus_bits, seeds):
@@ -24,8 +25,7 @@ def passes(build, core, bus_bits, seeds):
         verilog_sources=[HERE / "bench.vlt", HERE / "bench.sv"],
         includes=[RTL],
         parameters={"FAST": int(core == "fast"), "BUS_BITS": bus_bits},
-        build_args=["--assert", "--no-public-flat-rw", "--timescale", "1ns/1ps"]
-        + ["-F", str(RTL / "sources.f")],
+        build_args=[*FLAGS, "-F", str(RTL / "sources.f")],
         hdl_toplevel="bench",
         build_dir=folder,
     )
