@@ -73,14 +73,14 @@ constexpr auto kOperators = std::to_array<Operator>({
 }  // namespace
 
 void Scanner::for_each_line(std::string_view text, const std::function<void(Scanner&)>& visit) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw Error("1:1: this is not UTF-8 text: save it as that");
-  }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for (uint32_t number = 1; !text.empty(); ++number) {
     Scanner line(text.substr(0, text.find_first_of("\r\n")), number);
     text.remove_prefix(line.line_.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    if (const size_t zero = line.line_.find('\0'); zero != std::string_view::npos) {
+      line.refuse(zero, "a zero byte: save the file as UTF-8 text");
+    }
     if (!line.at_end()) visit(line);
   }
 }
@@ -226,7 +226,7 @@ void Scanner::refuse_next(std::string_view what) {
     const std::string_view token =
         rest().substr(0, std::max<size_t>(letters_and_digits().size(), 1));
     found = token == printable(token) ? fmt::format("\"{}\"", token)
-                                      : "a character that is not plain ASCII";
+                                      : "a character that is not printable ASCII";
     if (token == ";" || token == "/") found += " (a comment starts with #)";
   }
   refuse(next_, fmt::format("expected {}, found {}", what, found));

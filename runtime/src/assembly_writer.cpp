@@ -8,6 +8,7 @@
 #include <set>
 
 #include "spans.hpp"
+#include "vtakit/isa/assemble.hpp"
 #include "vtakit/isa/disassemble.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/runtime/assembly.hpp"
@@ -36,6 +37,37 @@ uint64_t end_of(const Launch& launch) {
   return launch.address + uint64_t{launch.count} * sizeof(RawInstruction);
 }
 
+bool touches(const Spans& spans, const Blob& blob) {
+  const auto next = spans.by_end().upper_bound(blob.address());
+  return next != spans.by_end().end() && next->second < blob.end();
+}
+
+// How DRAM is read, in whichever run.
+struct Reads {
+  explicit Reads(const Case& program) {
+    for (size_t i = 0; i < program.runs.size(); ++i) {
+      const Case::Run& run = program.runs[i];
+      const Launch launch = run.instructions;
+      as_program.add(launch.address, end_of(launch));
+      if (launch.address % sizeof(RawInstruction) != 0) as_data.add(launch.address, end_of(launch));
+      for (const Blob& expected : run.expect) as_data.add(expected.address(), expected.end());
+      for (const RawInstruction& raw : program.instructions(i)) {
+        const Transfer load = transfer_of(raw);
+        if (opcode_of(raw) != Opcode::Load || load.memory > Memory::Acc8Bit || load.x_size == 0 ||
+            load.y_size == 0)
+          continue;
+        const DramRows rows =
+            dram_rows(load, program.config.element_bytes(load.memory), run.base.of(load.memory));
+        as_data.add(rows.address, rows.end());
+        if (load.memory == Memory::Uop) as_program.add(rows.address, rows.end());
+      }
+    }
+  }
+
+  Spans as_program;  // Instructions and micro-ops.
+  Spans as_data;     // Every bit matters.
+};
+
 // A blob that the host writes, and what the run's instructions load from it.
 struct Label {
   std::string name;
@@ -50,7 +82,6 @@ class Writer {
       : out_(out), program_(program), codec_(program.config), with_values_(with_values) {}
 
   void write() {
-    if (!with_values_) find_program_bytes();
     out_ << fmt::format(".version {}", kAssemblyVersion);
     for (size_t i = 0; i < kConfigKeys.size(); ++i) {
       out_ << fmt::format("{} {}={}", i % 3 == 0 ? "\n.config" : "", kConfigKeys[i].name,
@@ -100,6 +131,7 @@ class Writer {
     const Case::Run& run = program_.runs[index];
     const std::vector<RawInstruction> instructions = program_.instructions(index);
     const Blob* code = code_of(run);
+    if (code != nullptr && touches(reads_.as_data, *code) && has_junk(instructions)) code = nullptr;
     const size_t first_label = labels_.size();
     for (const Blob& blob : run.write) {
       if (&blob == code) continue;
@@ -135,6 +167,12 @@ class Writer {
                                                                                       : nullptr;
   }
 
+  bool has_junk(const std::vector<RawInstruction>& instructions) const {
+    return std::ranges::any_of(instructions, [&](const RawInstruction& raw) {
+      return assemble_instruction(codec_, disassemble(codec_, raw)) != raw;
+    });
+  }
+
   void write_header(const Case::Run& run, bool has_code) {
     out_ << fmt::format("\n.run at={:#x}{}{}\n", run.instructions.address,
                         has_code ? "" : fmt::format(" count={}", run.instructions.count),
@@ -162,27 +200,11 @@ class Writer {
     const Blob& blob = *label.blob;
     const bool is_words = blob.size() % 4 == 0;
     if (label.holds_micro_ops && is_words && write_micro_ops(label)) return;
-    const auto next = program_bytes_.by_end().upper_bound(blob.address());
-    const bool is_program = next != program_bytes_.by_end().end() && next->second < blob.end();
+    const bool is_program = touches(reads_.as_program, blob);
     if (label.holds_accumulators && is_words) {
       return write_values<int32_t>(".data " + label.name, blob, with_values_ || is_program);
     }
     write_values<int8_t>(".data " + label.name, blob, with_values_ || is_program);
-  }
-
-  // Instructions and micro-ops, whichever run wrote them.
-  void find_program_bytes() {
-    for (size_t i = 0; i < program_.runs.size(); ++i) {
-      const Case::Run& run = program_.runs[i];
-      program_bytes_.add(run.instructions.address, end_of(run.instructions));
-      for (const RawInstruction& raw : program_.instructions(i)) {
-        const Transfer load = transfer_of(raw);
-        if (opcode_of(raw) != Opcode::Load || load.memory != Memory::Uop || load.y_size == 0)
-          continue;
-        const DramRows rows = dram_rows(load, sizeof(uint32_t), run.base.uop);
-        if (load.x_size != 0) program_bytes_.add(rows.address, rows.end());
-      }
-    }
   }
 
   // Returns false, having written nothing, if some word has bits that no field holds.
@@ -219,7 +241,7 @@ class Writer {
   bool with_values_;
   std::vector<Label> labels_;
   std::map<uint64_t, size_t, std::greater<>> by_address_;  // The latest label at each address.
-  Spans program_bytes_;
+  Reads reads_{program_};
   std::set<std::string> names_{"batch", "block"};
 };
 

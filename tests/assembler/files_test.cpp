@@ -67,6 +67,18 @@ TEST_CASE("runs, bases and launches of plain data round-trip") {
   CHECK(test::difference(program, assemble(test::text_of(program)).program).empty());
 }
 
+TEST_CASE("junk bits are kept where something reads them") {
+  const std::string junk = ".run at=0x1000 count=2\n.data code at=0x1000 count=32 fill=3\n";
+  CHECK(test::text_of(assemble(junk).program).find("\nfinish") != std::string::npos);
+  for (const char* reader : {".run at=0x100f count=1", ".run\nload inp[0] dram=code size=1",
+                             ".expect code count=32 fill=3"}) {
+    CAPTURE(reader);
+    const Case program = assemble(junk + reader).program;
+    const Case again = assemble(test::text_of(program)).program;
+    CHECK(again.runs[0].write.at(0).bytes() == program.runs[0].write.at(0).bytes());
+  }
+}
+
 TEST_CASE("the example computes what it expects, and a wrong expectation fails") {
   const std::string text = read_file(kDense, 1 << 16);
   CHECK(run_on_model(assemble(text).program).ok());
@@ -126,7 +138,7 @@ TEST_CASE("a refusal gives the line, the column and the cause") {
       {"finish\n.expect y\n1", "2:9: there is no data \"y\""},
       {"finish\n.data y count=1\n.expect y\n1 2", "3:9: these are 2 bytes, but y has 1"},
       {".run at=0 count=1", "1:2: no data so far holds all these instructions"},
-      {std::string("f\0i\0n\0", 6), "1:1: this is not UTF-8 text"},
+      {std::string("f\0i\0n\0", 6), "1:2: a zero byte: save the file as UTF-8"},
   };
   for (const auto& [text, start] : refusals)
     CHECK(refusal_of(text).substr(0, start.size()) == start);
