@@ -42,8 +42,8 @@ Finding finding_for(Resource resource, bool is_efficient, Core core) {
     case Resource::Gemm:
       if (is_efficient) {
         return {"The GEMM unit", "GEMM instructions",
-                is_fast ? "Only a larger array would shorten them much."
-                        : "Only the fast core or a larger array would shorten them much."};
+                is_fast ? "Only a larger array would help much."
+                        : "Only the fast core or a larger array would help much."};
       }
       return {"GEMM overhead", "GEMM instructions",
               is_fast

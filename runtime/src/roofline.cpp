@@ -49,7 +49,7 @@ std::string grid(const Axis& x, const Axis& y) {
 std::string draw_roofline(const Profile& profile, uint64_t bytes_read) {
   const Rates rates(profile.design, profile.counters);
   if (rates.operations == 0 || bytes_read == 0) {
-    return "<p class=\"note\">A roofline needs a run that reads and multiplies.</p>";
+    return "<p class=\"note\">A roofline needs a finished run that reads and multiplies.</p>";
   }
   const double bandwidth = read_ports(profile.design) * profile.design.bus_bits * rates.hertz / 8e9;
   const double ridge = rates.peak_gops / bandwidth;
