@@ -86,14 +86,13 @@ function drawLane(pen, items, range, top, height) {
     pen.fillRect(GUTTER + left, top, right - left - (right - left > 5 ? 0.6 : 0), height);
     if (height === HEIGHT) drawLabel(pen, item, GUTTER + left, GUTTER + right, top + height / 2);
   }
-  for (let x = 0; x < width; ++x) {
-    let y = top + height;
-    columns.forEach((shares, work) => {
-      if (shares[x] === 0) return;
-      pen.fillStyle = colours[work];
-      pen.fillRect(GUTTER + x, y -= shares[x] * height, 1, shares[x] * height);
+  const piles = new Float32Array(columns[0].length).fill(top + height);
+  columns.forEach((shares, work) => {
+    pen.fillStyle = colours[work];
+    shares.forEach((share, x) => {
+      if (share > 0) pen.fillRect(GUTTER + x, piles[x] -= share * height, 1, share * height);
     });
-  }
+  });
 }
 
 function drawAxis(pen) {
@@ -142,9 +141,18 @@ function drawTokens(pen) {
   }
 }
 
+let miniature = null;  // The overview's lanes, which only a new size or colour scheme changes.
+
 function drawOverview() {
-  const pen = prepare($("overview"));
-  data.modules.forEach((_, lane) => drawLane(pen, lanes[lane].items, whole, 3 + 8 * lane, 7));
+  const canvas = $("overview");
+  const pen = prepare(canvas);
+  if (canvas.width === 0) return;  // In a hidden tab of a notebook.
+  if (miniature) {
+    pen.putImageData(miniature, 0, 0);
+  } else {
+    data.modules.forEach((_, lane) => drawLane(pen, lanes[lane].items, whole, 3 + 8 * lane, 7));
+    miniature = pen.getImageData(0, 0, canvas.width, canvas.height);
+  }
   const [left, right] = [toX(view.begin, whole), toX(view.end, whole)];
   pen.fillStyle = colour("faint");
   pen.fillText("whole run", 0, 15);
@@ -263,9 +271,11 @@ for (const button of document.querySelectorAll("[data-show]")) {
   };
 }
 
-matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
-new ResizeObserver(() => {
+function refresh() {
   // In a notebook, the frame around this page grows to hold it.
   if (window.frameElement) frameElement.style.height = Math.ceil(document.body.getBoundingClientRect().height) + "px";
+  miniature = null;
   draw();
-}).observe(document.body);
+}
+matchMedia("(prefers-color-scheme: dark)").onchange = window.onresize = refresh;
+new ResizeObserver(refresh).observe(document.body);
