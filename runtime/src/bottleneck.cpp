@@ -41,9 +41,9 @@ Finding finding_for(Resource resource, bool is_efficient, Core core) {
   switch (resource) {
     case Resource::Gemm:
       if (is_efficient) {
-        return {"The GEMM unit", "GEMM instructions",
-                is_fast ? "Only a larger array would help much."
-                        : "Only the fast core or a larger array would help much."};
+        return {
+            "The GEMM unit", "GEMM instructions",
+            is_fast ? "A larger array would help." : "The fast core or a larger array would help."};
       }
       return {"GEMM overhead", "GEMM instructions",
               is_fast

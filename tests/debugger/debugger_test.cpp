@@ -45,6 +45,10 @@ TEST_CASE("a watch stops at each change, and until stops at its instruction") {
        "ended well", "0x0000900e    120 -120\n", "has ended\n"});
 }
 
+TEST_CASE("a step gives its tokens") {
+  check_in_order(debug(kDense, "step 2\nqueues").out, {"load: 0 queued", "load to compute 1"});
+}
+
 TEST_CASE("instructions run when their tokens allow, across runs") {
   const auto outcome = debug_text(
       "reset uop[0..-1] pop_prev\nload inp[0] size=0\nload wgt[0] size=0 "

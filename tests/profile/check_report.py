@@ -16,8 +16,7 @@ ROUNDS = 10_000
 LONG = (
     ".data zeros count=4096\nload uop[0] dram=zeros size=1\nreset uop[0] push_prev\n"
     + "load inp[0] dram=zeros size=1 pop_next\nload wgt[0] dram=zeros size=1 push_next\n"
-    "gemm uop[0] iter=8 pop_prev push_prev\n" * ROUNDS
-    + "finish\n"
+    "gemm uop[0] iter=8 pop_prev push_prev\n" * ROUNDS + "finish\n"
 )
 COUNT_COLOURED = """canvas => {
   const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);

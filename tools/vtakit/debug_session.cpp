@@ -40,25 +40,8 @@ std::optional<sim::Placed> DebugSession::step() {
 void DebugSession::end_run() {
   const Case::Run& run = program_.runs[run_];
   last_queues_ = machine_.describe_queues();
-  const auto note = [&](const std::vector<Diagnostic>& more) {
-    result_.diagnostics.insert(result_.diagnostics.end(), more.begin(), more.end());
-  };
-  try {
-    if (run.wait) {
-      const RunResult finished = device_.wait();
-      result_.counters += finished.counters;
-      note(finished.warnings);
-    } else {
-      device_.drain();
-    }
-  } catch (const Fault& fault) {
-    note(fault.diagnostics());
-    result_.faulted_run = run_;
-  }
-  for (const Blob& expected : run.expect) {
-    if (result_.ok()) result_.mismatch = memory_.compare(expected);
-  }
-  if (result_.mismatch) result_.mismatch->run = run_;
+  await_run(run, run_, device_, result_);
+  compare_run(run, run_, memory_, result_);
   has_ended_ = !result_.ok() || run_ + 1 == program_.runs.size();
 }
 
