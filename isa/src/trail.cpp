@@ -32,11 +32,6 @@ Stamp BufferTrail::latest(Range range) const {
   return latest;
 }
 
-void BufferTrail::mark_all(Range range, Stamp stamp) {
-  if (range.first <= touched_below_) touched_below_ = std::max(touched_below_, range.end());
-  std::fill_n(last_.begin() + range.first, range.count, stamp);
-}
-
 bool BufferTrail::all_within(Range range, Stamp lowest, Stamp highest) const {
   Stamp signs = 0;  // Without branches, so that the loop vectorises.
   for (const Stamp stamp : std::span(last_).subspan(range.first, range.count)) {

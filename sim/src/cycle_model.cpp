@@ -35,7 +35,9 @@ VTAKIT_INLINE uint32_t CycleModel::Bursts::next(const Step& step) {
 CycleModel::CycleModel(const Design& design)
     : latency_(design.memory_latency),
       instruction_beats_(128 / design.bus_bits),
-      shared_port_(design.core == Core::Base) {}
+      shared_port_(design.core == Core::Base) {
+  for (const Module module : kModules) units_[size_t(module)].module = module;
+}
 
 void CycleModel::launch(uint32_t address, uint32_t count) {
   launched_at_ = latest() + 2;
@@ -235,12 +237,19 @@ VTAKIT_INLINE void CycleModel::dispatch(unsigned& awake) {
   uint32_t next = fetch_.dispatched;
   uint64_t ready = fetch_.next_ready;
   uint64_t cycle = fetch_.next_dispatch;
-  for (; next != fetch_.fetched; ++next, ready += instruction_beats_, ++cycle) {
-    const Module module = routes_[next % kRing];
-    Unit& unit = units_[size_t(module)];
+  const uint32_t end = fetch_.fetched;
+  const uint64_t beats = instruction_beats_;
+  fetch_.stalled_by = nullptr;
+  for (; next != end; ++next, ready += beats, ++cycle) {
+    Unit& unit = *routes_[next % kRing];
     const uint32_t index = unit.dispatched;
-    if (index - unit.retired > kInstructionQueueDepth) break;
-    if (index == unit.retired) awake |= bit(module);
+    if (index - unit.retired - 1 >= kInstructionQueueDepth) [[unlikely]] {  // Empty or full.
+      if (index != unit.retired) {
+        fetch_.stalled_by = &unit;
+        break;
+      }
+      awake |= bit(unit.module);
+    }
     // Times from before the first instruction are zero, and so hold nothing up.
     const uint32_t leaving = (index - kInstructionQueueDepth) % kRing;
     cycle = std::max(
@@ -251,7 +260,7 @@ VTAKIT_INLINE void CycleModel::dispatch(unsigned& awake) {
   fetch_.dispatched = next;
   fetch_.next_ready = ready;
   fetch_.next_dispatch = cycle;
-  if (next == fetch_.fetched && fetch_.left != 0) fetch_.request = cycle;
+  if (next == end && fetch_.left != 0) fetch_.request = cycle;
 }
 
 void CycleModel::run() {
@@ -266,7 +275,9 @@ void CycleModel::run() {
       if ((awake & bit(Module::Store)) != 0) advance<Module::Store>(awake);
       if ((awake & bit(Module::Compute)) != 0 || compute.phase == Phase::Retiring)
         advance<Module::Compute>(awake);
-      if (fetch_.dispatched != fetch_.fetched) dispatch(awake);
+      const Unit* full = fetch_.stalled_by;
+      if (full != nullptr && full->dispatched - full->retired <= kInstructionQueueDepth)
+        dispatch(awake);
     } while (awake != 0);
 
     // Requests that wait for the port tie, and then fetch beats compute, and compute beats load.
@@ -279,7 +290,9 @@ void CycleModel::run() {
       const uint64_t rival =
           by_load == kNever ? fetch_.request : std::min(fetch_.request, by_load + 1);
       read<Module::Compute>(compute_port, rival);
-    } else if (fetch_.request == kNever || !fetch()) {
+    } else if (fetch_.request != kNever && fetch()) {
+      dispatch(awake);
+    } else {
       return;
     }
   }
@@ -288,7 +301,8 @@ void CycleModel::run() {
 uint64_t CycleModel::latest() const {
   uint64_t latest = launched_at_ == 0 ? 0 : std::max(launched_at_, fetch_.next_dispatch + 1);
   for (const Unit& unit : units_) {
-    if (unit.end != 0) latest = std::max(latest, unit.end + 1);
+    if (unit.end != 0)
+      latest = std::max(latest, unit.end + (unit.phase == Phase::Retiring ? 0 : 1));
     if (unit.retired != unit.dispatched && unit.phase == Phase::Waiting) {
       latest = std::max(latest, unit.arrivals[unit.retired % kRing] + 1);
     }
@@ -300,10 +314,14 @@ void CycleModel::count(Counters& counters) const {
   counters[Counter::Cycles] = latest();
   for (const Module module : kModules) {
     const Unit& unit = units_[size_t(module)];
-    // An instruction that is blocked has been waiting all this time, and has its last cycle to come.
+    // An instruction that is blocked has been waiting all this time, and has its last cycle to
+    // come.
     const bool holds_tokens = unit.phase == Phase::Retiring;
     const bool lacks_tokens = unit.phase == Phase::Waiting && unit.retired != unit.dispatched;
-    const uint64_t since = holds_tokens ? unit.end : lacks_tokens ? std::max(unit.arrivals[unit.retired % kRing], unit.end) + 1 : latest();
+    const uint64_t since = holds_tokens ? unit.end
+                           : lacks_tokens
+                               ? std::max(unit.arrivals[unit.retired % kRing], unit.end) + 1
+                               : latest();
     counters[counter_of(module, Activity::Busy)] = unit.busy - (holds_tokens ? 1 : 0);
     counters[counter_of(module, Activity::TokenWait)] = unit.token_wait + latest() - since;
     counters[counter_of(module, Activity::MemoryWait)] = unit.memory_wait;
@@ -338,7 +356,7 @@ std::vector<uint64_t> CycleModel::state() const {
   for (const uint64_t cycle : {fetch_.request, fetch_.next_ready, fetch_.next_dispatch})
     time(cycle);
   for (uint32_t i = fetch_.dispatched; i != routed_; ++i)
-    state.push_back(uint64_t(routes_[i % kRing]));
+    state.push_back(uint64_t(routes_[i % kRing]->module));
   for (const Port& port : ports_) {
     time(port.next_grant);
     time(port.next_beat);

@@ -23,12 +23,14 @@ class CycleModel {
   using Observer = std::function<void(Module, uint64_t start, uint64_t end)>;
 
   explicit CycleModel(const Design& design);
+  CycleModel(const CycleModel&) = delete;
+  CycleModel& operator=(const CycleModel&) = delete;
 
   void observe(Observer observer) { observer_ = std::move(observer); }
   void launch(uint32_t address, uint32_t count);
 
   /// Announces the next instruction in program order.
-  void route(Module module) { routes_[routed_++ % kRing] = module; }
+  void route(Module module) { routes_[routed_++ % kRing] = &units_[size_t(module)]; }
   /// Before routing a FINISH, with the loads and stores ahead of it that are not yet described.
   void add_barrier(uint32_t loads, uint32_t stores);
   /// Tells what the module's next instruction does, once that is known, and where its beats start.
@@ -46,7 +48,7 @@ class CycleModel {
     return (1U << kLogMostBurstBeats) >> (instruction_beats_ - 1);
   }
   /// One of the latest 512; the last is 1.
-  Module routed(uint32_t back) const { return routes_[(routed_ - back) % kRing]; }
+  Module routed(uint32_t back) const { return routes_[(routed_ - back) % kRing]->module; }
   const Step& described(Module module, uint32_t back) const {
     const Unit& unit = units_[size_t(module)];
     return unit.steps[(unit.described - back) % kRing];
@@ -87,6 +89,7 @@ class CycleModel {
   enum class Phase : uint8_t { Waiting, Reading, Retiring };
 
   struct Unit {
+    Module module = Module::Load;
     Phase phase = Phase::Waiting;
     uint32_t described = 0;
     uint32_t dispatched = 0;
@@ -120,6 +123,7 @@ class CycleModel {
     uint32_t dispatched = 0;
     uint64_t next_ready = 0;
     uint64_t next_dispatch = 0;
+    const Unit* stalled_by = nullptr;
   };
 
   template <Module M>
@@ -148,7 +152,7 @@ class CycleModel {
   std::array<Port, 3> ports_;
   Fetch fetch_;
   uint32_t routed_ = 0;
-  std::array<Module, kRing> routes_{};
+  std::array<Unit*, kRing> routes_{};
   std::deque<std::array<uint32_t, 2>> barriers_;  // Loads and stores before each FINISH.
   std::array<TokenQueue, 4> tokens_;
   std::array<Unit, 3> units_;

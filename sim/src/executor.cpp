@@ -139,15 +139,4 @@ bool Executor::bind_operands(Shape& shape, const Operation& op, Stamp stamp) {
   return true;
 }
 
-void Executor::check_loops(const Shape& shape, Actor actor) {
-  const bool is_reset = shape.counted == 0;
-  for (const Range range : shape.inputs) hazards_.read(Memory::Inp, range, actor);
-  for (const Range range : shape.weights) hazards_.read(Memory::Wgt, range, actor);
-  for (const Range range : shape.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
-  for (const Range range : shape.destinations) {
-    if (!is_reset) hazards_.read_own(Memory::Acc, range, actor.stamp);
-    hazards_.write<Module::Compute>(Memory::Acc, range, actor);
-  }
-}
-
 }  // namespace vtakit::sim

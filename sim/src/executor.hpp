@@ -116,7 +116,16 @@ class Executor {
   bool bind_anew(Shape& shape, Stamp stamp);
   template <class Operation>
   bool bind_operands(Shape& shape, const Operation& op, Stamp stamp);
-  void check_loops(const Shape& shape, Actor actor);
+  [[gnu::always_inline]] void check_loops(const Shape& shape, Actor actor) {
+    const bool is_reset = shape.counted == 0;
+    for (const Range range : shape.inputs) hazards_.read(Memory::Inp, range, actor);
+    for (const Range range : shape.weights) hazards_.read(Memory::Wgt, range, actor);
+    for (const Range range : shape.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
+    for (const Range range : shape.destinations) {
+      if (!is_reset) hazards_.read_own(Memory::Acc, range, actor.stamp);
+      hazards_.write<Module::Compute>(Memory::Acc, range, actor);
+    }
+  }
   std::optional<HostRows> open(const Shape& shape, uint64_t address, Stamp stamp);
   void load_uops(const Shape& shape, uint64_t address, HostRows from, Stamp stamp);
   [[gnu::cold]] void refuse_index(Stamp stamp, Memory buffer, uint64_t index);

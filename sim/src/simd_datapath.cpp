@@ -80,8 +80,12 @@ class SimdDatapath final : public Datapath {
 
   void gemm(const Gemm& gemm, std::span<const MicroOp> uops) override {
     if (gemm.reset) return update<Reset, false>(gemm, uops, 0);
-    if (uops.size() == 1 && gemm.outer.count == 1 && gemm.inner.count == 1)
-      return multiply_one(uops[0]);
+    if (uops.size() == 1) {
+      if (gemm.outer.count == 1 && gemm.inner.count == 1)
+        return multiply_into_one<true>(gemm, uops[0]);
+      if (batch_ == 1 && gemm.outer.dst == 0 && gemm.inner.dst == 0)
+        return multiply_into_one<false>(gemm, uops[0]);
+    }
     multiply_planned(gemm, uops);
   }
 
@@ -188,24 +192,37 @@ class SimdDatapath final : public Datapath {
 
   // GEMM.
 
-  // Without any planning, for programs that spend an instruction on each step.
-  HWY_INLINE void multiply_one(const MicroOp& at) {
-    for (size_t column = 0; column < kBlock; column += kLanes) {
-      const int32_t* tile = &wgt_[at.wgt * kTileWords + column * kRowWords];
-      const auto dot = [&](const int32_t* inputs, size_t step) HWY_ATTR {
-        Dot<D> sum;
-        sum.clear();
-        VTAKIT_UNROLLED for (size_t word = 0; word < kRowWords; ++word) {
-          sum.add(hn::Set(D(), inputs[word * step]), hn::Load(D(), tile + word * kLanes));
+  // Without any planning, for programs that spend an instruction on each output.
+  template <bool kOneStep>
+  HWY_NOINLINE void multiply_into_one(const Gemm& gemm, const MicroOp& uop) {
+    constexpr size_t kWays = kOneStep ? 1 : std::min<size_t>(kRowWords, 4);
+    const size_t element_words = batch_ * kRowWords;
+    for (size_t lane = 0; lane < lanes_; lane += kLanes) {
+      Dot<D> sums[kWays];
+      Dot<D> biases[kWays];
+      VTAKIT_UNROLLED for (size_t way = 0; way < kWays; ++way) sums[way].clear(),
+          biases[way].clear();
+      const int32_t* inputs = &inp_[uop.src * element_words + lane / kBlock * kRowWords];
+      const int32_t* tiles = &wgt_[uop.wgt * kTileWords + lane % kBlock * kRowWords];
+      for (size_t o = 0; o < (kOneStep ? 1 : gemm.outer.count); ++o) {
+        size_t src = o * gemm.outer.src * element_words;
+        size_t wgt = o * gemm.outer.wgt * kTileWords;
+        for (uint32_t i = kOneStep ? 1 : gemm.inner.count; i != 0; --i) {
+          VTAKIT_UNROLLED for (size_t word = 0; word < kRowWords; ++word) {
+            const V weights = hn::Load(D(), tiles + wgt + word * kLanes);
+            sums[word % kWays].add(hn::Set(D(), inputs[src + word]), weights);
+            if (kBias != 0) biases[word % kWays].add(hn::Set(D(), kBias), weights);
+          }
+          src += gemm.inner.src * element_words;
+          wgt += gemm.inner.wgt * kTileWords;
         }
-        return sum.total();
-      };
-      const V bias = kBias != 0 ? dot(&kBias, 0) : hn::Zero(D());
-      const int32_t* inputs = &inp_[at.src * batch_ * kRowWords];
-      int32_t* acc = &acc_[at.dst * lanes_ + column];
-      for (size_t row = batch_; row != 0; --row, inputs += kRowWords, acc += kBlock) {
-        hn::Store(hn::Add(hn::Load(D(), acc), hn::Sub(dot(inputs, 1), bias)), D(), acc);
       }
+      int32_t* acc = &acc_[uop.dst * lanes_ + lane];
+      V sum = hn::Load(D(), acc);
+      VTAKIT_UNROLLED for (size_t way = 0; way < kWays; ++way) {
+        sum = hn::Add(sum, hn::Sub(sums[way].total(), biases[way].total()));
+      }
+      hn::Store(sum, D(), acc);
     }
   }
 

@@ -85,7 +85,6 @@ class Bench {
   }
 
  private:
-  // The contenders take turns, so that a busy spell of the machine hits them alike.
   Row measure(const fs::path& path) {
     const Case recorded = read_case(path);
     device_.design.config = recorded.config;
@@ -111,7 +110,9 @@ class Bench {
         row.timing_only_seconds =
             std::fmin(row.timing_only_seconds, time(timing_only).host_seconds);
       }
-      if (peer_.empty() || !row.peer_problem.empty()) continue;
+    }
+    // Afterwards, since a fork leaves this process with page faults to take.
+    for (uint32_t i = 0; i < repeats_ && !peer_.empty() && row.peer_problem.empty(); ++i) {
       try {
         row.peer_seconds =
             std::fmin(row.peer_seconds, time_on_peer(peer_, recorded, peer_timeout_));

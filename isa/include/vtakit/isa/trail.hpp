@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <vector>
@@ -38,8 +39,15 @@ class BufferTrail {
   /// Stamps must not fall from call to call.
   [[gnu::always_inline]] void mark(Range range, Stamp stamp) {
     latest_ = stamp;
-    if (range.count != 1) return mark_all(range, stamp);
-    last_[range.first] = stamp;
+    Stamp* first = &last_[range.first];
+    if (range.count == 1) return void(*first = stamp);
+    if (range.first <= touched_below_) touched_below_ = std::max(touched_below_, range.end());
+    if (range.count < 4) return void(std::fill_n(first, range.count, stamp));
+    // Four at a time, the last four overlapping, since most ranges are short.
+    Stamp* last_four = first + range.count - 4;
+    const std::array four{stamp, stamp, stamp, stamp};
+    for (; first < last_four; first += 4) std::memcpy(first, four.data(), sizeof four);
+    std::memcpy(last_four, four.data(), sizeof four);
   }
   /// Whether no element was touched after `known`.
   [[gnu::always_inline]] bool is_over(Range range, Stamp known) const {
@@ -54,7 +62,6 @@ class BufferTrail {
   void renumber();
 
  private:
-  void mark_all(Range range, Stamp stamp);
   bool all_within(Range range, Stamp lowest, Stamp highest) const;
 
   std::vector<Stamp> last_;
@@ -110,7 +117,7 @@ class DramTrail {
   void forget_through(Stamp known);
   void sort_in(uint64_t begin, uint64_t end, Stamp stamp);
 
-  std::vector<Access> listed_;
+  std::vector<Access> listed_ = std::vector<Access>(64);
   size_t listed_first_ = 0;
   size_t listed_count_ = 0;
   size_t bounded_count_ = 0;            // Those that the bounds take in.
