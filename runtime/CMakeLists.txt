@@ -5,3 +5,5 @@ if(TARGET vtakit::hw)
   set_source_files_properties(src/backends.cpp PROPERTIES COMPILE_DEFINITIONS VTAKIT_HAS_RTL)
 endif()
 include(report/Embed.cmake)
+
+add_subdirectory(capi)

@@ -5,3 +5,13 @@ target_include_directories(vtakit_sim PRIVATE src)
 # Packing a few scalars into a vector makes the next load wait for their stores.
 set_source_files_properties(src/machine.cpp src/cycle_model.cpp PROPERTIES
   COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
+if(VTAKIT_SYSTEMC)
+  find_package(PkgConfig QUIET)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(SystemC QUIET systemc>=2.3.3)
+  endif()
+  if(SystemC_FOUND)
+    add_subdirectory(systemc)
+  endif()
+endif()

@@ -229,7 +229,7 @@ void Builder::scale(std::span<const MicroOp> steps, int32_t factor) {
   for (auto bits = uint32_t(std::abs(factor)); bits != 0;) {
     const auto top = int32_t(std::bit_width(bits));
     bits -= std::bit_floor(bits);
-    const int32_t gap = top - std::max(int32_t(std::bit_width(bits)), 1);
+    const int32_t gap = top - std::max<int32_t>(int32_t(std::bit_width(bits)), 1);
     alu(AluOp::Add, add_operand);
     if (gap != 0) alu(AluOp::Shr, product, Immediate{-gap});
   }

@@ -69,8 +69,8 @@ class GuardedBoard final : public Platform {
     board_->invalidate(region, offset, bytes);
   }
 
-  std::vector<Diagnostic> take_diagnostics(Awaited /*awaited*/) override {
-    collect();
+  std::vector<Diagnostic> take_diagnostics(Awaited awaited) override {
+    collect(awaited);
     return std::exchange(diagnostics_, {});
   }
 
@@ -80,8 +80,8 @@ class GuardedBoard final : public Platform {
   bool has_error() const {
     return !diagnostics_.empty() && diagnostics_.back().severity == Severity::Error;
   }
-  void collect() {
-    for (Diagnostic& found : model_->machine().take_diagnostics()) {
+  void collect(Awaited awaited) {
+    for (Diagnostic& found : model_->machine().take_diagnostics(awaited)) {
       diagnostics_.push_back(std::move(found));
     }
   }
@@ -102,7 +102,7 @@ class GuardedBoard final : public Platform {
     }
     const sim::Machine& machine = model_->machine();
     if (machine.fault().first != FaultKind::None || !machine.is_fetched()) {
-      collect();
+      collect(Awaited::Rest);
       refuse();
     }
 
@@ -116,7 +116,7 @@ class GuardedBoard final : public Platform {
       tokens += tokens_added_by(raw);
     }
     // Without a FINISH, whatever is blocked may yet be freed by the next launch.
-    if (finishes) collect();
+    collect(finishes ? Awaited::Finish : Awaited::Rest);
     if (has_error()) refuse();
     spare_tokens_ = tokens;
     is_blocked_ = machine.is_pending();

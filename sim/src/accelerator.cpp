@@ -67,7 +67,10 @@ void Accelerator::write_register(uint32_t offset, uint32_t value) {
   const uint32_t word = offset % reg::kBlockBytes / 4;
   if (offset == reg::kReset && (value & 1) != 0) {
     if (std::exchange(was_launched_, false)) machine_.reset();
-    for (Block& block : blocks_) block.control = 0;
+    for (Block& block : blocks_) {
+      block.control = 0;
+      std::fill_n(block.words.begin(), reg::kInterruptStatus / 4 + 1, 0);
+    }
     counters_ = {};
     now_ = 0;
     fetching_ = done_ = done_valid_ = false;
@@ -75,6 +78,8 @@ void Accelerator::write_register(uint32_t offset, uint32_t value) {
     uint32_t& control = blocks_[offset / reg::kBlockBytes].control;
     control = (control & ~reg::kAutoRestart) | (value & (reg::kStart | reg::kAutoRestart));
     start_if_ready();
+  } else if (word == reg::kInterruptStatus / 4) {
+    plain(offset) ^= value & (kInterruptsOnDone | kInterruptAtRest);
   } else if (word < Block().words.size()) {
     plain(offset) = value;
   }
@@ -83,7 +88,7 @@ void Accelerator::write_register(uint32_t offset, uint32_t value) {
 void Accelerator::start_if_ready() {
   const bool started = std::ranges::all_of(
       blocks_, [](const Block& block) { return (block.control & reg::kStart) != 0; });
-  if (!started || fetching_ || machine_.fault().first != FaultKind::None) return;
+  if (!started || fetching_ || has_faulted()) return;
   machine_.launch(plain(reg::kInstructionAddress), plain(reg::kInstructionCount));
   fetching_ = was_launched_ = true;
   done_ = false;
@@ -91,25 +96,49 @@ void Accelerator::start_if_ready() {
 
 uint64_t Accelerator::advance(uint64_t cycles) {
   if (!is_running()) return 0;
-  const uint64_t before = now_;
+  const uint64_t taken = work_ahead(cycles);
+  pass(taken);
+  return taken;
+}
+
+uint64_t Accelerator::work_ahead(uint64_t cycles) {
   const uint64_t horizon = now_ + std::min(cycles, Machine::kForever - now_);
   machine_.set_bases({plain(reg::kUopBase), plain(reg::kWgtBase), plain(reg::kInpBase),
                       plain(reg::kAccBase), plain(reg::kOutBase)});
   machine_.run(horizon);
+  if (machine_.is_running()) return horizon - now_;
   // A fault is not worth waiting for: it must not turn into a timeout.
-  const bool faulted = !machine_.is_running() && machine_.fault().first != FaultKind::None;
-  now_ = machine_.is_running() ? horizon
-         : faulted             ? machine_.cycles()
-                               : std::min(horizon, machine_.cycles());
-  if (is_running()) return now_ - before;
+  const uint64_t end = has_faulted() ? machine_.cycles() : std::min(horizon, machine_.cycles());
+  return end - std::min(end, now_);
+}
 
-  counters_ = machine_.counters();
-  if (machine_.is_done() && !faulted) done_ = done_valid_ = true;
-  if (machine_.is_fetched()) {
+void Accelerator::pass(uint64_t cycles) {
+  now_ += cycles;
+  if (is_running()) return;
+  now_ = machine_.cycles();
+
+  const Counters before = std::exchange(counters_, machine_.counters());
+  if (machine_.is_done() && !has_faulted()) done_ = done_valid_ = true;
+  if (std::exchange(fetching_, !machine_.is_fetched()) && !fetching_) {
     blocks_[0].control = (blocks_[0].control & ~reg::kStart) | reg::kApDone;
-    fetching_ = false;
+    raise(reg::kFetchControl, kInterruptsOnDone);
   }
-  return now_ - std::min(now_, before);
+  for (const Module module : kModules) {
+    if (counters_.cycles(module, Activity::Busy) == before.cycles(module, Activity::Busy)) continue;
+    raise((uint32_t(module) + 1) * reg::kBlockBytes, kInterruptsOnDone);
+  }
+  raise(reg::kFetchControl, kInterruptAtRest);
+}
+
+void Accelerator::raise(uint32_t block, uint32_t causes) {
+  plain(block + reg::kInterruptStatus) |= plain(block + reg::kInterruptEnable) & causes;
+}
+
+bool Accelerator::interrupts() const {
+  return std::ranges::any_of(blocks_, [](const Block& block) {
+    return (block.words[reg::kGlobalInterruptEnable / 4] & 1) != 0 &&
+           block.words[reg::kInterruptStatus / 4] != 0;
+  });
 }
 
 }  // namespace vtakit::sim

@@ -89,34 +89,40 @@ class FakeBoard {
 
   void move_registers(uint32_t address) { register_offset_ = address; }
 
-  /// Runs a program of build/bin, or of build-armhf/bin under QEMU, with the model as the FPGA.
-  Outcome run(const std::vector<std::string>& command, Target hardware = Target::Vtakit,
-              bool armhf = false) const {
-    const std::string build = armhf ? (source_folder() / "build-armhf").string() : VTAKIT_BUILD_DIR;
+  /// Runs a command with the model as this board's FPGA, natively or under QEMU.
+  Outcome run_command(const std::vector<std::string>& command, Target hardware = Target::Vtakit,
+                      bool armhf = false) const {
     std::vector<std::string> words{"vtakit-cosim",
-                                   "--ram-address",
-                                   std::to_string(stand_in::kRamAddress),
-                                   "--target",
-                                   std::string(name(hardware)),
-                                   "--"};
+                                   fmt::format("--ram-address={}", stand_in::kRamAddress),
+                                   fmt::format("--target={}", name(hardware)), "--"};
     words.emplace_back(armhf ? "qemu-arm" : "env");
     if (armhf) words.insert(words.end(), {"-L", "/usr/arm-linux-gnueabihf"});
     for (const std::string& variable :
-         {fmt::format("LD_PRELOAD={}/stand-ins/registers.so", build),
-          fmt::format("LD_LIBRARY_PATH={}/stand-ins", build),
+         {fmt::format("LD_PRELOAD={}/stand-ins/registers.so", build_folder(armhf)),
+          fmt::format("LD_LIBRARY_PATH={}/stand-ins", build_folder(armhf)),
           fmt::format("{}={}", stand_in::kRegisterFile, (root_ / register_file_).string()),
           fmt::format("{}={}", stand_in::kRegisterOffset, register_offset_),
           std::string("ASAN_OPTIONS=verify_asan_link_order=0")}) {
       if (armhf) words.emplace_back("-E");
       words.push_back(variable);
     }
-    words.push_back(build + "/bin/" + command[0]);
-    words.insert(words.end(), command.begin() + 1, command.end());
-    words.insert(words.end(), {"--board-root", root_.path().string()});
+    words.insert(words.end(), command.begin(), command.end());
     return run_program(words);
   }
 
+  /// The same for a program of the build, which is told this root.
+  Outcome run(std::vector<std::string> command, Target hardware = Target::Vtakit,
+              bool armhf = false) const {
+    command[0] = build_folder(armhf) + "/bin/" + command[0];
+    command.insert(command.end(), {"--board-root", root_.path().string()});
+    return run_command(command, hardware, armhf);
+  }
+
  private:
+  static std::string build_folder(bool armhf) {
+    return armhf ? (source_folder() / "build-armhf").string() : VTAKIT_BUILD_DIR;
+  }
+
   std::fstream physical(uint32_t address) const {
     std::fstream file(root_ / "dev/mem", std::ios::in | std::ios::out | std::ios::binary);
     file.seekg(address);

@@ -7,5 +7,6 @@ namespace vtakit::generate {
 
 std::string sv_package();
 std::string encoding_page();
+std::string hw_spec_header();
 
 }  // namespace vtakit::generate

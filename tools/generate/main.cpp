@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
   const std::array files{
       std::pair{"hw/rtl/vta_isa_pkg.sv", vtakit::generate::sv_package()},
       std::pair{"docs/encoding.md", vtakit::generate::encoding_page()},
+      std::pair{"runtime/capi/include/vta/hw_spec.h", vtakit::generate::hw_spec_header()},
   };
   int status = 0;
   for (const auto& [name, text] : files) {

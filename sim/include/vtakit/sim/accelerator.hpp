@@ -10,13 +10,23 @@ namespace vtakit::sim {
 /// The Machine behind its registers, on any Dram. Time passes only in advance().
 class Accelerator {
  public:
+  /// Bits of a block's interrupt enable and status: HLS's ap_done and ap_ready and, in the fetch
+  /// block alone, the device coming to rest. The model raises all of them only at rest.
+  static constexpr uint32_t kInterruptsOnDone = 0b011;
+  static constexpr uint32_t kInterruptAtRest = 0b100;
+
   Accelerator(const Design& design, Dram& dram, const SimulationOptions& options);
 
   uint32_t read_register(uint32_t offset);
   void write_register(uint32_t offset, uint32_t value);
   /// Returns the cycles that went by: fewer than `cycles` only if the device has come to rest.
   uint64_t advance(uint64_t cycles);
+  /// The halves of advance(), for a running device under a simulator with its own clock. The first
+  /// does the work and returns how long it takes; the registers show it after the second.
+  uint64_t work_ahead(uint64_t cycles);
+  void pass(uint64_t cycles);
 
+  bool interrupts() const;
   bool is_running() const { return machine_.is_running() || now_ < machine_.cycles(); }
   Machine& machine() { return machine_; }
   const Machine& machine() const { return machine_; }
@@ -24,7 +34,9 @@ class Accelerator {
  private:
   uint32_t read_control(size_t block);
   uint32_t read_status() const;
+  bool has_faulted() const { return machine_.fault().first != FaultKind::None; }
   void start_if_ready();
+  void raise(uint32_t block, uint32_t causes);
   uint32_t& plain(uint32_t offset);
 
   struct Block {

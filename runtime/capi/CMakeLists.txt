@@ -1,0 +1,21 @@
+# libvta.so: upstream's C interface.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(vta SHARED ${sources})
+add_library(vtakit::vta ALIAS vta)
+target_include_directories(vta PRIVATE ../src PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(vta PRIVATE vtakit::runtime fmt::fmt)
+target_link_options(vta PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+install(TARGETS vta EXPORT vtakit)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+# One pkg-config file for the build folder, and one that holds wherever the installation is moved.
+set(libdir "\${pcfiledir}/..")
+set(includedir ${CMAKE_CURRENT_SOURCE_DIR}/include)
+configure_file(vta.pc.in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pkgconfig/vta.pc @ONLY)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
+           OUTPUT_VARIABLE includedir)
+set(includedir ${libdir}/${includedir})
+configure_file(vta.pc.in vta.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vta.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

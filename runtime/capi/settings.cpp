@@ -1,0 +1,99 @@
+#include "settings.hpp"
+
+#include <fmt/ranges.h>
+#include <strings.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "vtakit/runtime/case.hpp"
+
+namespace vtakit::capi {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Parse>
+void variable(const char* name, Parse parse) {
+  const char* text = std::getenv(name);
+  try {
+    if (text != nullptr && *text != '\0') parse(std::string(text));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+template <class Names = std::initializer_list<std::string_view>>
+size_t choice(const std::string& text, const Names& names) {
+  size_t index = 0;
+  for (const std::string_view name : names) {
+    if (strcasecmp(text.c_str(), std::string(name).c_str()) == 0) return index;
+    ++index;
+  }
+  throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(names, ", ")));
+}
+
+uint64_t number(const std::string& text, uint64_t highest) {
+  char* end = nullptr;
+  const uint64_t value = std::strtoull(text.c_str(), &end, 0);
+  if (*end == '\0' && text[0] != '-' && value != 0 && value <= highest) return value;
+  throw Error(fmt::format("\"{}\" is not a whole number from 1 to {}", text, highest));
+}
+
+// Outputs are written at exit, which is too late to hear that they cannot be.
+fs::path output(const std::string& text) {
+  fs::path path = fs::absolute(text).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  if (!fs::is_directory(path.parent_path())) {
+    throw Error(fmt::format("there is no folder {}", path.parent_path().string()));
+  }
+  return path;
+}
+
+}  // namespace
+
+Settings read_environment() {
+  using Text = const std::string&;
+  Settings settings;
+  DeviceOptions& device = settings.device;
+  SimulationOptions& simulation = device.simulation;
+
+  variable("VTAKIT_BACKEND",
+           [&](Text t) { device.backend = backend_names()[choice(t, backend_names())]; });
+  variable("VTAKIT_CORE", [&](Text t) { device.design.core = Core(choice(t, kCoreNames)); });
+  variable("VTAKIT_CONFIG", [&](Text t) { device.design.config = read_config(t); });
+  variable("VTAKIT_TARGET", [&](Text t) { simulation.target = Target(choice(t, kTargetNames)); });
+  variable("VTAKIT_MAX_CYCLES", [&](Text t) { device.cycle_budget = number(t, INT64_MAX); });
+  variable("VTAKIT_ALLOW", [&](Text t) {
+    std::istringstream list(t);
+    for (std::string kind; std::getline(list >> std::ws, kind, ',');) {
+      const bool is_race = choice(kind, {"race", "uninitialised", "uninitialized"}) == 0;
+      simulation.allowed.push_back(is_race ? FaultKind::Race : FaultKind::Uninitialised);
+    }
+  });
+  variable("VTAKIT_CACHES", [&](Text t) {
+    simulation.coherent = settings.manages_caches = choice(t, {"coherent", "non-coherent"}) == 0;
+  });
+
+  variable("VTAKIT_BOARD_ROOT", [&](Text t) { device.board.root = t; });
+  variable("VTAKIT_BOARD_ADDRESS",
+           [&](Text t) { device.board.address = uint32_t(number(t, UINT32_MAX)); });
+  variable("VTAKIT_BOARD_MEMORY",
+           [&](Text t) { device.board.allocator = Allocator(choice(t, kAllocatorNames)); });
+  variable("VTAKIT_BOARD_CHECK", [&](Text t) {
+    device.check_launches = choice(t, {"on", "off"}) == 0;
+  });
+
+  variable("VTAKIT_LOG", [&](Text t) { settings.log = output(t); });
+  variable("VTAKIT_TRACE", [&](Text t) { settings.trace = output(t); });
+  variable("VTAKIT_REPORT", [&](Text t) { settings.report = output(t); });
+  variable("VTAKIT_RECORD", [&](Text t) {
+    settings.record = output(t);
+    if (fs::exists(settings.record) && !(fs::is_directory(t) && fs::is_empty(t))) {
+      throw Error(fmt::format("{} exists; name a new folder", t));
+    }
+  });
+  return settings;
+}
+
+}  // namespace vtakit::capi

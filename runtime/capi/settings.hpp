@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "vtakit/runtime/backends.hpp"
+
+namespace vtakit::capi {
+
+struct Settings {
+  DeviceOptions device;
+  /// The library keeps the caches right, since upstream's programs assume coherent hardware.
+  bool manages_caches = true;
+  // Each is absolute, or empty.
+  std::filesystem::path log;
+  std::filesystem::path trace;
+  std::filesystem::path report;
+  std::filesystem::path record;
+};
+
+/// From the VTAKIT_ variables. Throws Error, naming the one that is wrong.
+Settings read_environment();
+
+}  // namespace vtakit::capi
