@@ -46,6 +46,12 @@ void BufferTrail::renumber() {
 }
 
 void DramTrail::make_room() {
+  // A list this long is mostly the same bytes over and over, which take no room once sorted.
+  constexpr size_t kLongestList = 1 << 16;
+  if (listed().size() >= kLongestList) {
+    forget_through(0);
+    sort_before(listed()[listed().size() - kLongestList / 8].stamp + 1);
+  }
   if (listed_first_ != 0) std::ranges::copy(listed(), listed_.begin());
   listed_count_ -= listed_first_;
   bounded_count_ -= std::min(bounded_count_, listed_first_);
@@ -73,7 +79,13 @@ void DramTrail::forget_through(Stamp known) {
 }
 
 void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
-  for (auto old = sorted_.upper_bound(begin); old != sorted_.end() && old->second.begin < end;) {
+  latest_sorted_ = stamp;
+  auto old = sorted_.upper_bound(begin);
+  if (old != sorted_.end() && old->second.begin == begin && old->second.end == end) {
+    old->second.stamp = stamp;
+    return;
+  }
+  while (old != sorted_.end() && old->second.begin < end) {
     Overlap& covered = old->second;
     if (covered.begin < begin)
       sorted_.emplace_hint(old, begin, Overlap{covered.stamp, covered.begin, begin});
@@ -83,20 +95,23 @@ void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
     }
     old = sorted_.erase(old);
   }
-  sorted_.emplace(end, Overlap{stamp, begin, end});
-  latest_sorted_ = stamp;
+  sorted_.emplace_hint(old, end, Overlap{stamp, begin, end});
+}
+
+void DramTrail::sort_before(Stamp stamp) {
+  for (; !listed().empty() && listed().front().stamp < stamp; ++listed_first_) {
+    const DramRows old = merged(listed().front().rows());
+    for (uint64_t row = 0, at = old.address; row < old.count; ++row, at += old.stride) {
+      sort_in(at, at + old.row_bytes, listed().front().stamp);
+    }
+  }
 }
 
 std::vector<DramTrail::Overlap> DramTrail::overlaps(const DramRows& rows, Stamp known,
                                                     Stamp asker) {
   forget_through(known);
   if (!may_overlap(rows.address, rows.end())) return {};
-  for (; !listed().empty() && listed().front().stamp < asker; ++listed_first_) {
-    const DramRows old = merged(listed().front().rows());
-    for (uint64_t row = 0, at = old.address; row < old.count; ++row, at += old.stride) {
-      sort_in(at, at + old.row_bytes, listed().front().stamp);
-    }
-  }
+  sort_before(asker);
 
   std::vector<Overlap> found;
   const DramRows asked = merged(rows);

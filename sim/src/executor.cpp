@@ -95,7 +95,7 @@ void Executor::load_uops(const Shape& shape, uint64_t address, HostRows from, St
     uops_[i] = codec_.decode(uop_bits_[i]);
   }
 
-  if (stores_without_values_ == 0 || load.y_size == 0) return;
+  if (datapath_ || load.y_size == 0) return;
   if (unknown_bytes_.overlaps(shape.rows.at(address), 0, INT32_MAX).empty()) return;
   if (!std::exchange(knows_uops_, false)) return;
   checks_hazards_ = false;

@@ -85,7 +85,7 @@ class Executor {
     if (M == Module::Store && checks_hazards_) {
       hazards_.read(Memory::Acc, range, actor);
       hazards_.write_dram(shape.rows.at(address), actor);
-      if (!datapath_) unknown_bytes_.add(shape.rows, address, ++stores_without_values_);
+      if (!datapath_) unknown_bytes_.add(shape.rows, address, 1);
     } else if (checks_hazards_) {
       hazards_.write<M>(M == Module::Load ? memory : buffer_of(memory), range, actor);
       if (shape.dram_extent != 0)
@@ -148,7 +148,7 @@ class Executor {
   uint64_t uop_version_ = 1;
 
   DramTrail unknown_bytes_;  // Stored without values.
-  Stamp stores_without_values_ = 0;
+
   Machine::Inspector inspector_;
   Stamp inspected_ = 0;
 };

@@ -8,6 +8,7 @@
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/isa/packing.hpp"
 #include "vtakit/isa/table.hpp"
+#include "vtakit/isa/trail.hpp"
 
 using namespace vtakit;
 
@@ -75,5 +76,28 @@ TEST_CASE("bad tables name the place") {
                                                         {"1,,2", "line 1"},
                                                         {"# nothing", "no row"}}) {
     CHECK_THROWS_WITH(parse_table(text, -128, 127), ContainsSubstring(cause));
+  }
+}
+
+TEST_CASE("a DRAM trail knows the last access to each byte, however long it grows") {
+  std::mt19937 random(5);
+  for (const Stamp count : {50, 200'000}) {
+    DramTrail trail;
+    std::vector<Stamp> expected(4096);
+    for (Stamp stamp = 1; stamp <= count; ++stamp) {
+      // The upper half is touched only at the very start.
+      const DramRows rows{random() % 1900 + (stamp < 20 ? 2048 : 0), 1 + random() % 20,
+                          random() % 40, uint32_t(1 + random() % 3)};
+      trail.add(rows, rows.address, stamp);
+      for (uint32_t row = 0; row < rows.count; ++row) {
+        std::fill_n(&expected[rows.address + row * rows.stride], rows.row_bytes,
+                    stamp > 5 ? stamp : 0);
+      }
+    }
+    std::vector<Stamp> found(4096);
+    for (const auto& [stamp, begin, end] : trail.overlaps({0, 4096, 4096, 1}, 5, count + 1)) {
+      std::fill_n(&found[begin], end - begin, stamp);
+    }
+    CHECK((found == expected));
   }
 }

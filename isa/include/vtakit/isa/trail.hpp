@@ -81,7 +81,7 @@ class DramTrail {
     uint64_t end;
   };
 
-  /// Lists `rows`, moved to `address`. Stamps must ascend.
+  /// Lists `rows`, moved to `address`. Stamps must not fall.
   [[gnu::always_inline]] void add(const DramRows& rows, uint64_t address, Stamp stamp) {
     if (listed_count_ == listed_.size()) [[unlikely]]
       make_room();
@@ -115,6 +115,7 @@ class DramTrail {
   }
   void make_room();
   void forget_through(Stamp known);
+  void sort_before(Stamp stamp);
   void sort_in(uint64_t begin, uint64_t end, Stamp stamp);
 
   std::vector<Access> listed_ = std::vector<Access>(64);
