@@ -196,8 +196,15 @@ std::vector<Program> Graph::programs() {
   return all;
 }
 
-RunResult Graph::run() {
+void Graph::prepare() {
   if (device_ == nullptr) refuse("a chain without a device can only estimate");
+  for (Stage& stage : stages_) {
+    if (!stage.loaded && !stage.device_steps.empty()) stage.loaded = device_->load(program(stage));
+  }
+}
+
+RunResult Graph::run() {
+  prepare();
   for (const Value& value : values_) {
     if (value.source == Value::User && value.version == 0) {
       refuse("the {} input of shape {} was never written", name(value.type),
@@ -212,8 +219,7 @@ RunResult Graph::run() {
       if (step.version != from.version) step.use(fetch(from, from.shape));
       step.version = from.version;
     }
-    if (stage.device_steps.empty()) continue;
-    if (!stage.loaded) stage.loaded = device_->load(program(stage));
+    if (!stage.loaded) continue;
     const RunResult result = device_->run(*stage.loaded);
     total.counters += result.counters;
     total.warnings.insert(total.warnings.end(), result.warnings.begin(), result.warnings.end());
@@ -248,6 +254,7 @@ Chain::Chain(const Design& design, Tuning tuning, Target target)
 Tensor Chain::input(DType type, const Shape& shape) { return graph_->input(type, shape); }
 Tensor Chain::constant(const View& values) { return graph_->constant(values); }
 void Chain::write(const Tensor& input, const View& values) { graph_->write(input, values); }
+void Chain::prepare() { graph_->prepare(); }
 RunResult Chain::run() { return graph_->run(); }
 Array Chain::read(const Tensor& tensor) const { return graph_->read(tensor); }
 std::vector<Program> Chain::programs() { return graph_->programs(); }

@@ -45,6 +45,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   void write(const Tensor& input, const View& values);
   Array read(const Tensor& tensor) const;
+  void prepare();
   RunResult run();
   std::vector<Program> programs();
   std::vector<const Buffer*> buffers(const Tensor* tensor) const;

@@ -1,6 +1,7 @@
 #include "layout.hpp"
 
 #include <cstring>
+#include <functional>
 #include <utility>
 
 namespace vtakit::ops {
@@ -72,8 +73,8 @@ struct Runs {
 };
 
 // Calls visit(Runs) until the tensor is covered.
-template <class Visit>
-void for_each_runs(const Layout& layout, const Config& config, Index host_strides, Visit visit) {
+void for_each_runs(const Layout& layout, const Config& config, const Index& host_strides,
+                   const std::function<void(const Runs&)>& visit) {
   const int64_t height = block_rows(layout, config);
   const int64_t width = config.block();
   const size_t rank = layout.shape.size();
@@ -146,22 +147,26 @@ void for_each_runs(const Layout& layout, const Config& config, Index host_stride
   });
 }
 
-// Calls copy(host byte, lane) for each value.
-template <class T, class Copy>
-void for_each_value(const Runs runs, const Copy copy) {
-  constexpr int64_t kUsual = Config{}.block();
+// Calls move(host byte, lane, count) with a constant count: the usual block where the host's values
+// are adjacent, which the compiler vectorises, and otherwise 1.
+template <class T, class Move>
+void for_each_group(const Runs runs, const Move move) {
+  constexpr std::integral_constant<size_t, Config{}.block()> kBlock;
+  constexpr std::integral_constant<size_t, 1> kOne;
+  constexpr int64_t kLength = kBlock;
   for (int64_t i = 0; i < runs.count; ++i) {
-    const int64_t host = runs.host + i * runs.host_stride;
-    const int64_t lane = runs.lane + i * runs.lane_stride;
-    // Blocks of the usual width get loops that the compiler can vectorise, or at least unroll.
-    if (runs.length == kUsual && runs.host_step == sizeof(T)) {
-      for (int64_t j = 0; j < kUsual; ++j) copy(host + j * int64_t{sizeof(T)}, lane + j);
-    } else if (runs.length == kUsual) {
+    int64_t host = runs.host + i * runs.host_stride;
+    auto lane = size_t(runs.lane + i * runs.lane_stride);
+    int64_t left = runs.length;
+    for (; left >= kLength; left -= kLength, host += kLength * runs.host_step, lane += kBlock) {
+      if (runs.host_step == sizeof(T)) {
+        move(host, lane, kBlock);
+        continue;
+      }
 #pragma GCC unroll 16
-      for (int64_t j = 0; j < kUsual; ++j) copy(host + j * runs.host_step, lane + j);
-    } else {
-      for (int64_t j = 0; j < runs.length; ++j) copy(host + j * runs.host_step, lane + j);
+      for (int64_t j = 0; j < kLength; ++j) move(host + j * runs.host_step, lane + size_t(j), kOne);
     }
+    for (int64_t j = 0; j < left; ++j) move(host + j * runs.host_step, lane + size_t(j), kOne);
   }
 }
 
@@ -173,15 +178,52 @@ void with_integer_type(DType type, Visit visit) {
   });
 }
 
-// What turns a value's bytes into its planes' and back.
 template <class T>
-constexpr uint32_t kPlaneMask = [] {
-  uint32_t mask = 0;
-  for (int plane = 0; plane < int(sizeof(T)); ++plane) {
-    mask |= uint32_t(plane_offset(dtype_of<T>(), plane)) << 8 * plane;
+void pack_runs(const Runs& runs, const std::byte* host, std::span<std::byte> packed,
+               bool as_words) {
+  if (as_words) {
+    return for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
+      std::array<T, count> values;
+      std::array<int32_t, count> words;
+      std::memcpy(&values, host + first, sizeof values);
+      std::ranges::copy(values, words.begin());
+      std::memcpy(&packed[4 * lane], &words, sizeof words);
+    });
   }
-  return mask;
-}();
+  for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
+    std::array<T, count> values;
+    std::memcpy(&values, host + first, sizeof values);
+#pragma GCC unroll 4
+    for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
+      std::array<uint8_t, count> bytes;
+      for (size_t i = 0; i < count; ++i)
+        bytes[i] = uint8_t((values[i] >> 8 * plane) - plane_offset(dtype_of<T>(), plane));
+      std::memcpy(&packed[packed.size() / sizeof(T) * size_t(plane) + lane], &bytes, count);
+    }
+  });
+}
+
+template <class T>
+void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte* host,
+                 bool as_words) {
+  if (as_words) {  // A word's low bytes come first.
+    return for_each_group<T>(runs, [=](int64_t first, size_t lane, size_t count) {
+      for (size_t i = 0; i < count; ++i)
+        std::memcpy(host + first + i * sizeof(T), &packed[4 * (lane + i)], sizeof(T));
+    });
+  }
+  for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
+    std::array<T, count> values{};
+#pragma GCC unroll 4
+    for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
+      std::array<uint8_t, count> bytes;
+      std::memcpy(&bytes, &packed[packed.size() / sizeof(T) * size_t(plane) + lane], count);
+      for (size_t i = 0; i < count; ++i)
+        values[i] |= T(uint8_t(bytes[i] + plane_offset(dtype_of<T>(), plane)) << 8 * plane);
+    }
+    std::memcpy(host + first, &values, sizeof values);
+  });
+}
 
 }  // namespace
 
@@ -224,25 +266,8 @@ void pack(const Layout& layout, const Config& config, const View& from,
   const std::optional<Index> strides = strides_as(from, layout.shape);
   if (!strides) return pack(layout, config, Array(from), packed);
   with_integer_type(from.type, [&]<class T>(T) {
-    const auto read = [data = from.data](int64_t host) {
-      T value;
-      std::memcpy(&value, data + host, sizeof value);
-      return int32_t{value};
-    };
-    const auto as_word = [=, to = packed.data()](int64_t host, int64_t lane) {
-      const int32_t word = read(host);
-      std::memcpy(to + 4 * lane, &word, 4);
-    };
-    const auto as_planes = [=, to = packed.data(), apart = packed.size() / sizeof(T)](
-                               int64_t host, int64_t lane) {
-      const uint32_t bytes = uint32_t(read(host)) ^ kPlaneMask<T>;
-      for (size_t plane = 0; plane < sizeof(T); ++plane) {
-        to[plane * apart + size_t(lane)] = std::byte(bytes >> 8 * plane);
-      }
-    };
     for_each_runs(layout, config, *strides, [&](const Runs& runs) {
-      layout.memory == Memory::Acc ? for_each_value<T>(runs, as_word)
-                                   : for_each_value<T>(runs, as_planes);
+      pack_runs<T>(runs, from.data, packed, layout.memory == Memory::Acc);
     });
   });
 }
@@ -252,26 +277,8 @@ void unpack(const Layout& layout, const Config& config, std::span<const std::byt
   Index strides = Grid::row_major(extents_of(layout.shape)).stride;
   for (int64_t& stride : strides) stride *= size_of(to.type());
   with_integer_type(to.type(), [&]<class T>(T) {
-    const auto write = [data = to.bytes().data()](int64_t host, uint32_t bytes) {
-      const auto value = T(bytes);
-      std::memcpy(data + host, &value, sizeof value);
-    };
-    const auto from_word = [=, from = packed.data()](int64_t host, int64_t lane) {
-      uint32_t word = 0;
-      std::memcpy(&word, from + 4 * lane, 4);
-      write(host, word);
-    };
-    const auto from_planes = [=, from = packed.data(), apart = packed.size() / sizeof(T)](
-                                 int64_t host, int64_t lane) {
-      uint32_t bytes = 0;
-      for (size_t plane = 0; plane < sizeof(T); ++plane) {
-        bytes |= uint32_t(from[plane * apart + size_t(lane)]) << 8 * plane;
-      }
-      write(host, bytes ^ kPlaneMask<T>);
-    };
     for_each_runs(layout, config, strides, [&](const Runs& runs) {
-      layout.memory == Memory::Acc ? for_each_value<T>(runs, from_word)
-                                   : for_each_value<T>(runs, from_planes);
+      unpack_runs<T>(runs, packed, to.bytes().data(), layout.memory == Memory::Acc);
     });
   });
 }

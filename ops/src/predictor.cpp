@@ -104,7 +104,7 @@ double Predictor::time(const Forecast::Traffic& traffic, double outstanding) con
          std::max(traffic.beats, (later_bursts * latency + traffic.beats) / outstanding);
 }
 
-Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling) {
+Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling, double limit) {
   const Contraction& p = problem_;
   const auto cuts = [](int64_t extent, int64_t tile) { return double(ceil_div(extent, tile)); };
   const double group_tiles = cuts(p.groups, schedule.groups);
@@ -141,6 +141,12 @@ Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling) {
   f.multiplying = double(p.groups * p.rows * p.columns * p.depth) * all.work * products *
                   issue_ratio(schedule, axes);
 
+  const auto outputs = double(volume(p.output_extents()));
+  const double alus = f.tiles * parts * double(p.epilogue.instructions() + (wide ? 12 : 0));
+  f.epilogue = outputs * epilogue_cycles_ + alus * kAluOverhead;
+  f.cycles = f.multiplying + gemms * kGemmOverhead + f.epilogue;
+  if (f.cycles > limit) return f;
+
   // An operand is loaded once if its slots hold every tile until the next use.
   const auto share_loaded = [&](int64_t slots, bool stationary, double others, double uses) {
     return double(slots) >= steps_per_tile * (stationary ? 1 : others) ? 1 / uses : 1;
@@ -149,7 +155,7 @@ Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling) {
       share_loaded(schedule.input_slots, !schedule.columns_outside, pixel_tiles, column_tiles);
   const double weight_share =
       share_loaded(schedule.weight_slots, schedule.columns_outside, column_tiles, pixel_tiles);
-  const auto outputs = double(volume(p.output_extents()));
+
   const Index weight_extents = p.reduction_extents();
   f.input = traffic(p.input, tiling.input, p.input.grid, f.steps * input_share,
                     double(p.groups * p.rows * p.depth) * all.inputs * column_tiles * input_share);
@@ -162,10 +168,9 @@ Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling) {
     f.output.instructions = f.output.bursts / cuts(schedule.outputs[2], p.axes[2].period());
   }
 
-  const double alus = f.tiles * parts * double(p.epilogue.instructions() + (wide ? 12 : 0));
   f.instructions =
       gemms + alus + f.input.instructions + f.weights.instructions + f.output.instructions;
-  f.epilogue = outputs * epilogue_cycles_ + alus * kAluOverhead;
+
   for (const Stored& word : p.words) {
     const Index tile = word.grid.distinct(tiling.output);
     const bool stays = volume(tile) == tile[kGroup] * tile[kColumn] &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "contraction.hpp"
@@ -33,7 +34,8 @@ class Predictor {
  public:
   Predictor(const Contraction& contraction, const Design& design);
 
-  Forecast operator()(const Schedule& schedule, const Tiling& tiling);
+  /// Stops early, with only a lower bound, once that is past `limit`.
+  Forecast operator()(const Schedule& schedule, const Tiling& tiling, double limit = INFINITY);
 
  private:
   // Totals along one axis, over every tile of outputs and of taps.

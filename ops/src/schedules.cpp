@@ -53,6 +53,9 @@ std::vector<std::array<int64_t, 4>> pixel_tiles(const Contraction& problem, int6
       if (lines > 1 && 4 * lines >= part) tiles.push_back({part, lines, 1, 1});
     }
   }
+  // Large tiles tend to be better, and a good one that comes early saves work on the rest.
+  std::ranges::stable_sort(tiles, std::greater(),
+                           [](const auto& tile) { return volume(extents_of(tile)); });
   return tiles;
 }
 

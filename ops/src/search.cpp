@@ -60,7 +60,9 @@ std::vector<Ranked> rank(const Contraction& contraction, const Hardware& hardwar
   std::vector<Ranked> best;  // A heap, with the worst on top.
   for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
     ++candidates;
-    const Forecast forecast = predict(schedule, tiling);
+    const double limit = best.size() == count && !network ? best.front().cycles : INFINITY;
+    const Forecast forecast = predict(schedule, tiling, limit);
+    if (forecast.cycles > limit) return;
     best.push_back({schedule, network ? network->cycles(schedule, forecast) : forecast.cycles});
     std::ranges::push_heap(best, {}, &Ranked::cycles);
     if (best.size() <= count) return;

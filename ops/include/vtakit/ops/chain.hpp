@@ -61,7 +61,8 @@ class Chain {
   /// Sets an input until it is written again. Once its operators have been added, this packs
   /// straight from `values` into device memory; before that it keeps a copy.
   void write(const Tensor& input, const View& values);
-  /// The first run assembles the program, and later ones only launch it.
+  /// Assembles the program and places it on the device, which the first run would do otherwise.
+  void prepare();
   RunResult run();
   Array read(const Tensor& tensor) const;
 
