@@ -23,6 +23,19 @@ double busy_share(DType type, const Design& design, const Epilogue& epilogue) {
   return 1024.0 * 1024 * 1024 / double(design.peak_macs() * chain.estimate().cycles());
 }
 
+// TVM has the host insert a transposed convolution's zeros.
+std::string without_inserted_zeros(const std::string& packed, const Workload& w,
+                                   const Config& config) {
+  if (w.op != Workload::Op::Conv2dTranspose) return packed;
+  const int64_t bytes = config.lanes();
+  const int64_t line = ((w.width - 1) * w.stride + 1) * bytes;
+  const int64_t plane = ((w.height - 1) * w.stride + 1) * line;
+  const Array kept(View(packed.data(), DType::Int8,
+                        {std::ssize(packed) / plane, w.height, w.width, bytes},
+                        {plane, w.stride * line, w.stride * bytes, 1}));
+  return {kept.values<int8_t>().begin(), kept.values<int8_t>().end()};
+}
+
 }  // namespace
 
 TEST_CASE("large products keep the multipliers busy") {
@@ -160,19 +173,19 @@ TEST_CASE("TVM's layers take fewer cycles from the same packed bytes", "[cases]"
 
       Device device = open_device(options);
       Chain chain(device);
-      const Layer layer =
-          add_layer(chain, parse_workload(read_file(folder / "reference.json", 1 << 16)));
-      const auto put = [&](const Tensor& tensor, const char* file) {
+      const Workload workload = parse_workload(read_file(folder / "reference.json", 1 << 16));
+      const Layer layer = add_layer(chain, workload);
+      const auto file = [&](const char* name) { return read_file(folder / name, 1 << 24); };
+      const auto put = [&](const Tensor& tensor, const std::string& packed) {
         chain.write(tensor, Array(tensor.type(), tensor.shape()));
-        const Buffer& buffer = *chain.buffers(tensor).at(0);
-        buffer.write(read_file(folder / file, buffer.size()));  // It ends at the last byte used.
+        chain.buffers(tensor).at(0)->write(packed);
       };
-      put(layer.data, "inp.bin");
-      put(layer.weights, "wgt.bin");
-      if (layer.bias) put(*layer.bias, "acc.bin");
+      put(layer.data, without_inserted_zeros(file("inp.bin"), workload, recorded.config));
+      put(layer.weights, file("wgt.bin"));
+      if (layer.bias) put(*layer.bias, file("acc.bin"));
       const uint64_t cycles = chain.run().counters.cycles();
       const std::vector<char> output = chain.buffers(layer.output).at(0)->read<char>();
-      CHECK(std::ranges::equal(output, read_file(folder / "out.expected.bin", 1 << 24)));
+      CHECK(std::ranges::equal(output, file("out.expected.bin")));
 
       CHECK(cycles * (layer_name == "dcgan-ct3"           ? 3
                       : layer_name == "dense-128x128x128" ? 20
