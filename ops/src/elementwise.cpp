@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "functions.hpp"
+#include "lane_pass.hpp"
 #include "refuse.hpp"
-#include "sweep.hpp"
 
 namespace vtakit::ops {
 namespace {
@@ -33,9 +33,9 @@ struct Number : Fixed {
   int least_bits = 0;
 };
 
-Number read(Sweep& sweep, const TensorOrScalar& operand) {
+Number read(LanePass& pass, const TensorOrScalar& operand) {
   if (const auto* tensor = std::get_if<Tensor>(&operand)) {
-    return {{sweep.read(*tensor), tensor->fraction_bits()},
+    return {{pass.read(*tensor), tensor->fraction_bits()},
             whole_bits(*tensor),
             -tensor->fraction_bits()};
   }
@@ -115,7 +115,10 @@ std::optional<int> ample_iwl(Unary op, const Tensor& x) {
 Lane compute(Unary op, const Fixed& x, const NumberFormat& format) {
   switch (op) {
     case Unary::Cast: return format.convert(x.value, x.fraction);
-    case Unary::Abs: return format.convert(Wide(x.value) * sign(x.value), x.fraction);
+    case Unary::Abs: {
+      const bool may_wrap = x.value.range().lo == INT32_MIN;
+      return format.convert(may_wrap ? Wide(x.value) * sign(x.value) : abs(x.value), x.fraction);
+    }
     case Unary::Relu: return format.convert(max(x.value, 0), x.fraction);
     case Unary::Sqrt: return square_root(x, format);
     case Unary::Exp: return exponential(x, format);
@@ -137,17 +140,17 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
   const Shape shape = broadcast(tensors.front().shape(), tensors.back().shape());
   count_values(shape);
 
-  Sweep sweep(Graph::of(tensors[0]), shape, choose_blocking(shape, tensors));
-  const Number x = read(sweep, a);
-  const Number y = read(sweep, b);
+  LanePass pass(Graph::of(tensors[0]), shape, choose_blocking(shape, tensors));
+  const Number x = read(pass, a);
+  const Number y = read(pass, b);
   const bool is_fixed = op != Binary::Equal && (tensors.front().iwl() || tensors.back().iwl());
   const NumberFormat format(output,
                             op == Binary::Equal
                                 ? DType::Int8
                                 : common_type(tensors.front().type(), tensors.back().type()),
                             is_fixed ? std::optional(ample_iwl(op, x, y)) : std::nullopt);
-  const Tensor result = sweep.write(compute(op, x, y, format), format.type);
-  sweep.finish();
+  const Tensor result = pass.write(compute(op, x, y, format), format.type);
+  pass.finish();
   return result.with_iwl(format.iwl);
 }
 
@@ -157,10 +160,10 @@ Tensor elementwise(Unary op, const Tensor& x, const Output& output) {
   if (approximates && (x.type() == DType::Int32 || format.type == DType::Int32)) {
     refuse("{} takes and gives at most 16 bits; cast the int32", kUnaryNames.at(size_t(op)));
   }
-  Sweep sweep(Graph::of(x), x.shape(), choose_blocking(x.shape(), {x}));
+  LanePass pass(Graph::of(x), x.shape(), choose_blocking(x.shape(), {x}));
   const Tensor result =
-      sweep.write(compute(op, {sweep.read(x), x.fraction_bits()}, format), format.type);
-  sweep.finish();
+      pass.write(compute(op, {pass.read(x), x.fraction_bits()}, format), format.type);
+  pass.finish();
   return result.with_iwl(format.iwl);
 }
 

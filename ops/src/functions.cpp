@@ -22,7 +22,9 @@ int bits_of(const Lane& x) { return int(std::bit_width(uint64_t(x.range().magnit
 Lane subtract_if_fits(Lane& rest, const Lane& minus) {
   const Lane trial = rest + minus;
   const Lane borrow = trial >> 31;
-  rest = trial + borrow * minus;
+  // Where a negative trial without its sign bit is surely the greater, there is no need for MUL.
+  const bool is_narrow = std::max(rest.range().magnitude(), minus.range().magnitude()) < 1 << 30;
+  rest = is_narrow ? min(rest, trial + (borrow << 31)) : trial + borrow * minus;
   return borrow + 1;
 }
 

@@ -66,8 +66,9 @@ class EpilogueCompiler {
     if (format.overflow == Overflow::Wrap) scaled = scaled.wrapped(48);
     Wide::Need need = format.need();
     if (need.saturates && epilogue.offset) need.bits = 31;
-    Lane y =
-        scaled.shifted(shift + (fraction - format.fraction_bits()), format.rounding, need) + offset;
+    Lane y = scaled.shifted(shift + (fraction - format.fraction_bits()), format.rounding, need);
+    if (need.bits == 31) y = clamp(y, -(1 << 30), 1 << 30);  // Leaves room for the offset.
+    y = y + offset;
 
     // Clipping saturates, and storing wraps.
     const bool clips = epilogue.clip || epilogue.relu;

@@ -9,7 +9,7 @@ namespace vtakit::ops {
 namespace {
 
 // Folds the windows of x with ADD, MIN or MAX.
-Lane fold(Sweep& sweep, AluOp op, const Tensor& x, Blocking blocking,
+Lane fold(LanePass& pass, AluOp op, const Tensor& x, Blocking blocking,
           const std::map<size_t, Axis>& windows) {
   Interval range = Interval::of(x.type());
   const int64_t initial = op == AluOp::Add ? 0 : op == AluOp::Min ? range.hi : range.lo;
@@ -20,7 +20,7 @@ Lane fold(Sweep& sweep, AluOp op, const Tensor& x, Blocking blocking,
   const auto step = [op](const Lane& state, const Lane& value, const Lane& /*taps_left*/) {
     return Formula::apply(op, state, value);
   };
-  return sweep.fold(x, blocking, windows, int32_t(initial), step, range);
+  return pass.fold(x, blocking, windows, int32_t(initial), step, range);
 }
 
 // One level of a tree, which leaves `window.outputs` values along an axis.
@@ -29,10 +29,10 @@ Tensor shorten(AluOp op, const Tensor& x, Blocking& blocking, size_t axis, const
   shape[axis] = window.outputs;
   const Blocking before = blocking;
   if (axis == blocking.column) blocking.column.reset();
-  Sweep sweep(Graph::of(x), shape, blocking);
-  Tensor result = sweep.write(fold(sweep, op, x, before, {{axis, window}}),
-                              op == AluOp::Add ? DType::Int32 : x.type());
-  sweep.finish();
+  LanePass pass(Graph::of(x), shape, blocking);
+  Tensor result = pass.write(fold(pass, op, x, before, {{axis, window}}),
+                             op == AluOp::Add ? DType::Int32 : x.type());
+  pass.finish();
   return result;
 }
 
@@ -80,12 +80,12 @@ Tensor first_extreme(AluOp op, const Tensor& x, Blocking blocking, AxisSet axes)
   if (bits > 30) refuse("cannot index {} values; the limit is 2^30", count_values(along));
 
   const Tensor extreme = fold_axes(op, x, blocking, axes);
-  Sweep sweep(Graph::of(x), x.shape(), blocking);
-  const Lane value = sweep.read(x);
-  const Lane misses = 1 - is_zero(value - sweep.read(extreme));
-  const Lane index = sweep.read(counting(Graph::of(x), along, 0, 1));
-  const Tensor candidates = sweep.write(index + (misses << bits), DType::Int32);
-  sweep.finish();
+  LanePass pass(Graph::of(x), x.shape(), blocking);
+  const Lane value = pass.read(x);
+  const Lane misses = 1 - is_zero(value - pass.read(extreme));
+  const Lane index = pass.read(counting(Graph::of(x), along, 0, 1));
+  const Tensor candidates = pass.write(index + (misses << bits), DType::Int32);
+  pass.finish();
   return fold_axes(AluOp::Min, candidates, blocking, axes);
 }
 
@@ -130,7 +130,7 @@ struct Windows {
 };
 
 // How many taps of each window are no padding.
-Lane window_sizes(Sweep& sweep, Graph& graph, const Windows& windows) {
+Lane window_sizes(LanePass& pass, Graph& graph, const Windows& windows) {
   std::vector<int16_t> sizes{1};
   for (const auto& [at, axis] : windows.axes) {
     std::vector<int16_t> more;
@@ -145,7 +145,7 @@ Lane window_sizes(Sweep& sweep, Graph& graph, const Windows& windows) {
   const auto [least, most] = std::ranges::minmax(sizes);
   if (least == most) return least;
   const Shape positions(windows.result.begin() + 2, windows.result.end());
-  return sweep.read(graph.constant({sizes, positions})).within({least, most});
+  return pass.read(graph.constant({sizes, positions})).within({least, most});
 }
 
 }  // namespace
@@ -175,10 +175,10 @@ Tensor equal_count(const Tensor& a, const Tensor& b) {
 
 Tensor max_pool(const Tensor& x, const Pool& pool) {
   const Windows windows(x, pool);
-  Sweep sweep(Graph::of(x), windows.result, Windows::kBlocking);
+  LanePass pass(Graph::of(x), windows.result, Windows::kBlocking);
   const Tensor result =
-      sweep.write(fold(sweep, AluOp::Max, x, Windows::kBlocking, windows.axes), x.type());
-  sweep.finish();
+      pass.write(fold(pass, AluOp::Max, x, Windows::kBlocking, windows.axes), x.type());
+  pass.finish();
   return result.with_iwl(x.iwl());
 }
 
@@ -189,14 +189,14 @@ std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool
     refuse("max_pool_with_argmax takes at most 16 bits; cast the int32");
   Graph& graph = Graph::of(x);
   const Windows windows(x, pool);
-  Sweep sweep(graph, windows.result, Windows::kBlocking);
+  LanePass pass(graph, windows.result, Windows::kBlocking);
   const auto step = [](const Lane& state, const Lane& value, const Lane& taps_left) {
     return max(state, (value << kTapBits) + taps_left);
   };
-  const Lane best = sweep.fold(x, Windows::kBlocking, windows.axes, INT32_MIN, step, {});
-  const Tensor greatest = sweep.write(best >> kTapBits, x.type());
-  const Tensor winners = sweep.write(low_bits(best, kTapBits), DType::Int16);
-  sweep.finish();
+  const Lane best = pass.fold(x, Windows::kBlocking, windows.axes, INT32_MIN, step, {});
+  const Tensor greatest = pass.write(best >> kTapBits, x.type());
+  const Tensor winners = pass.write(low_bits(best, kTapBits), DType::Int16);
+  pass.finish();
 
   Shape winner_shape = windows.result;
   winner_shape.insert(winner_shape.begin() + 2, windows.kernel.size(), 1);
@@ -211,11 +211,11 @@ Tensor average_pool(const Tensor& x, const Pool& pool, const Output& output) {
   if (x.type() == DType::Int32) refuse("average_pool takes at most 16 bits; cast the int32");
   const Windows windows(x, pool);
   const NumberFormat format(output, x.type(), x.iwl());
-  Sweep sweep(Graph::of(x), windows.result, Windows::kBlocking);
-  const Lane sum = fold(sweep, AluOp::Add, x, Windows::kBlocking, windows.axes);
-  const Lane sizes = window_sizes(sweep, Graph::of(x), windows);
-  const Tensor result = sweep.write(divide({sum, x.fraction_bits()}, {sizes}, format), format.type);
-  sweep.finish();
+  LanePass pass(Graph::of(x), windows.result, Windows::kBlocking);
+  const Lane sum = fold(pass, AluOp::Add, x, Windows::kBlocking, windows.axes);
+  const Lane sizes = window_sizes(pass, Graph::of(x), windows);
+  const Tensor result = pass.write(divide({sum, x.fraction_bits()}, {sizes}, format), format.type);
+  pass.finish();
   return result.with_iwl(format.iwl);
 }
 

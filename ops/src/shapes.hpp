@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sweep.hpp"
+#include "lane_pass.hpp"
 
 namespace vtakit::ops {
 

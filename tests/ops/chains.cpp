@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench.hpp"
+#include "trial.hpp"
 #include "vtakit/ops/mlp.hpp"
 
 namespace vtakit::ops::test {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "bench.hpp"
+#include "trial.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/isa/json.hpp"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench.hpp"
+#include "trial.hpp"
 
 namespace vtakit::ops::test {
 namespace {

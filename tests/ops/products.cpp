@@ -1,4 +1,4 @@
-#include "bench.hpp"
+#include "trial.hpp"
 
 namespace vtakit::ops::test {
 namespace {
@@ -28,6 +28,10 @@ class RandomEpilogue {
     };
     spec.output = trial.any_output();
     const int bits = 16 * size_of(operands) + 2 - value_bits(*spec.output.type);
+    if (trial.between(0, 2) == 0) {
+      spec.output.iwl = int(trial.between(0, 20));
+      fraction_ = *spec.output.iwl - value_bits(type());
+    }
     const bool scales = trial.coin();
     if (trial.coin()) bias_ = addend(trial.any_type(), spec.bias);
     if (scales) spec.scale = per_channel(0, trial.one_of({6, 65535}));
@@ -43,6 +47,14 @@ class RandomEpilogue {
 
   DType type() const { return spec.output.type.value_or(DType::Int32); }
 
+  /// An operand, in fixed point if the result is.
+  Tensor operand(Trial& trial, const Numbers& values) {
+    Tensor tensor = trial.tensor(values);
+    if (spec.output.iwl) tensor = tensor.with_iwl(int(trial.between(-2, 8)));
+    fraction_ += tensor.fraction_bits();
+    return tensor;
+  }
+
   int64_t operator()(Exact sum, const Shape& index) {
     const auto of_channel = [&](const PerChannel& numbers) {
       return numbers.values[numbers.values.size() == 1 ? 0 : size_t(index[channel_axis_])];
@@ -51,7 +63,7 @@ class RandomEpilogue {
     sum += bias_ ? (*bias_)[index] : 0;
     sum = (operands_ == DType::Int8 ? wrap(sum, 32) : sum) * of_channel(spec.scale);
     if (overflow == Overflow::Wrap) sum = wrap(sum, 48);
-    sum = shifted(sum, of_channel(spec.shift), spec.output.rounding) +
+    sum = shifted(sum, of_channel(spec.shift) + fraction_, spec.output.rounding) +
           (offset_ ? (*offset_)[index] : 0);
     int64_t y = narrowed(sum, type(), overflow);
     if (y < 0 && spec.relu) y = 0;
@@ -72,6 +84,7 @@ class RandomEpilogue {
  private:
   DType operands_;
   size_t channel_axis_;
+  int fraction_ = 0;  // The operands' fraction bits, less the result's.
   std::optional<Numbers> bias_;
   std::optional<Numbers> offset_;
 };
@@ -167,8 +180,8 @@ void check_convolution(Trial& trial, Pass pass) {
 
   Numbers& sums = pass == Pass::BackwardData ? x : pass == Pass::BackwardWeights ? w : y;
   RandomEpilogue epilogue(trial, type, sums.shape, pass == Pass::BackwardWeights ? 0 : 1);
-  const Tensor a = trial.tensor(pass == Pass::BackwardData ? y : x);
-  const Tensor b = trial.tensor(pass == Pass::BackwardWeights ? y : w);
+  const Tensor a = epilogue.operand(trial, pass == Pass::BackwardData ? y : x);
+  const Tensor b = epilogue.operand(trial, pass == Pass::BackwardWeights ? y : w);
   const Tensor result = pass == Pass::Forward      ? conv(a, b, c.window, epilogue.spec)
                         : pass == Pass::Transposed ? conv_transpose(a, b, c.window, epilogue.spec)
                         : pass == Pass::BackwardData
@@ -213,8 +226,9 @@ TEST_CASE("matmul equals the formula for any shape, transpose and epilogue") {
     CAPTURE(a.shape, b.shape, type, transpose);
     const Numbers sums = product_of(a, b, transpose);
     RandomEpilogue epilogue(trial, type, sums.shape, sums.shape.size() - 1);
-    trial.expect(matmul(trial.tensor(a), trial.tensor(b), epilogue.spec, transpose),
-                 epilogue(sums));
+    const Tensor left = epilogue.operand(trial, a);
+    const Tensor result = matmul(left, epilogue.operand(trial, b), epilogue.spec, transpose);
+    trial.expect(result, epilogue(sums));
   });
 }
 
@@ -227,6 +241,16 @@ TEST_CASE("matmul tiles each extent past the default buffers and the instruction
       trial.expect(matmul(trial.tensor(a), trial.tensor(b)), product_of(a, b));
     }
   }
+}
+
+TEST_CASE("an offset does not wrap a sum at the edge of int32") {
+  Trial trial(0);
+  const Epilogue epilogue{.output = {DType::Int8},
+                          .bias = trial.tensor({DType::Int32, {2}, {INT32_MAX, INT32_MIN}}),
+                          .offset = trial.tensor({DType::Int8, {2}, {1, -1}})};
+  const Tensor y =
+      matmul(trial.tensor({DType::Int8, {1, 1}}), trial.tensor({DType::Int8, {1, 2}}), epilogue);
+  trial.expect(y, {DType::Int8, {1, 2}, {127, -128}});
 }
 
 TEST_CASE("int16 GEMM and FCN are GEMX's formula, bit for bit") {
@@ -289,6 +313,30 @@ TEST_CASE("dot rounds up and saturates, and its own word length never saturates"
 
 TEST_CASE("conv equals direct summation") {
   for_each_trial(105, [](Trial& trial) { check_convolution(trial, Pass::Forward); });
+}
+
+TEST_CASE("any valid configuration either gives the right values or names its small buffer") {
+  std::mt19937 random(1);
+  const auto up_to = [&](uint32_t most) { return int(random() % (most + 1)); };
+  int served = 0;
+  for (uint32_t seed = 0; seed < 80; ++seed) {
+    Config config;
+    do {
+      const int batch = up_to(up_to(6));
+      const int block = up_to(7);
+      config = {batch,
+                block,
+                3 + up_to(15),
+                batch + block + 1 + up_to(15),
+                2 * block + 1 + up_to(15),
+                batch + block + 3 + up_to(15)};
+    } while (refusal([&] { config.validate(); }) != kNoRefusal);
+    Trial trial(seed, DeviceOptions{.design = {config, Core(seed % 2)}});
+    const std::string message = refusal([&] { check_convolution(trial, Pass(seed / 2 % 4)); });
+    served += message == kNoRefusal ? 1 : 0;
+    if (message != kNoRefusal) CHECK_THAT(message, ContainsSubstring("buffer, which holds"));
+  }
+  CHECK(served > 45);
 }
 
 TEST_CASE("conv_transpose equals summation over the input with its zeros") {

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "bench.hpp"
+#include "trial.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/ops/workload.hpp"
 #include "vtakit/runtime/replay.hpp"

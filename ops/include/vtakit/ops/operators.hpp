@@ -55,7 +55,7 @@ struct Epilogue {
   std::optional<Tensor> bias;
   PerChannel scale = 1;          ///< From 0 to 65535.
   PerChannel shift = 0;          ///< From 0 to 255.
-  std::optional<Tensor> offset;  ///< Shaped like a bias.
+  std::optional<Tensor> offset;  ///< Shaped like a bias, and within 2^29 of zero.
   bool relu = false;
   std::optional<PerChannel> slope;  ///< PReLU, from -32768 to 32767.
   int32_t slope_shift = 0;          ///< From 0 to 63.

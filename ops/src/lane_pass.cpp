@@ -1,4 +1,4 @@
-#include "sweep.hpp"
+#include "lane_pass.hpp"
 
 #include "schedules.hpp"
 
@@ -49,7 +49,7 @@ Blocking choose_blocking(const Shape& shape, const std::vector<Tensor>& operands
   return cost(usual) / 8 <= cost(densest) ? usual : densest;
 }
 
-class Sweep::Generator {
+class LanePass::Generator {
  public:
   Generator(const Hardware& hardware, Plan plan)
       : plan_(std::move(plan)), block_(hardware.config().block()) {
@@ -148,7 +148,7 @@ class Sweep::Generator {
   size_t slot_ = 0;                               // The one used last.
 };
 
-Sweep::Sweep(Graph& graph, Shape shape, Blocking blocking)
+LanePass::LanePass(Graph& graph, Shape shape, Blocking blocking)
     : graph_(graph),
       layout_{Memory::Inp, std::move(shape), blocking},
       formula_(graph.hardware().target) {
@@ -156,7 +156,7 @@ Sweep::Sweep(Graph& graph, Shape shape, Blocking blocking)
   plan_.extents = layout_.extents(graph.config());
 }
 
-Lane Sweep::read(const Tensor& tensor) {
+Lane LanePass::read(const Tensor& tensor) {
   Layout layout = layout_;
   layout.shape = with_rank(tensor, layout_.shape.size()).shape();
   const auto spreads = [&](std::optional<size_t> axis) {
@@ -168,8 +168,8 @@ Lane Sweep::read(const Tensor& tensor) {
   return formula_.load(int(plan_.operands.size()) - 1, tensor.type());
 }
 
-Lane Sweep::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows,
-                 int32_t initial, const Step& step, Interval range) {
+Lane LanePass::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows,
+                    int32_t initial, const Step& step, Interval range) {
   plan_.operands.push_back(
       {graph_.place(x, {Memory::Inp, x.shape(), blocking}), graph_.selector()});
   int64_t taps = 1;
@@ -193,14 +193,14 @@ Lane Sweep::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> wind
   return formula_.state(0, range);
 }
 
-Tensor Sweep::write(const Lane& value, DType type) {
+Tensor LanePass::write(const Lane& value, DType type) {
   const auto [tensor, stored] = graph_.result(type, layout_.shape, layout_);
   formula_.store(int(plan_.results.size()), type, value);
   plan_.results.push_back(stored);
   return tensor;
 }
 
-void Sweep::finish() {
+void LanePass::finish() {
   plan_.body = {formula_, plan_.windows.empty() ? 0 : 1};
   graph_.on_device(Generator(graph_.hardware(), std::move(plan_)));
 }

@@ -22,18 +22,18 @@ Blocking choose_blocking(const Shape& shape, const std::vector<Tensor>& operands
 ///
 /// Planes enter the accumulators through GEMM with an identity. That works on every target, lets
 /// the loads overlap the arithmetic, and with another matrix moves values across lanes.
-class Sweep {
+class LanePass {
  public:
   /// Takes a fold's state, a tap's value and the number of taps after it, and gives the next state.
   using Step = std::function<Lane(const Lane& state, const Lane& value, const Lane& taps_left)>;
 
   /// Over the result's shape.
-  Sweep(Graph& graph, Shape shape, Blocking blocking);
+  LanePass(Graph& graph, Shape shape, Blocking blocking);
 
   /// An operand that broadcasts to the result.
   Lane read(const Tensor& tensor);
   /// Folds a window of x into each result. A window along x's columns must step by whole blocks.
-  /// A sweep has at most one fold, before any read.
+  /// A pass has at most one fold, before any read.
   Lane fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows, int32_t initial,
             const Step& step, Interval range);
   Tensor write(const Lane& value, DType type);

@@ -86,11 +86,9 @@ inline int64_t narrowed(Exact value, DType type, Overflow overflow) {
 class Trial {
  public:
   explicit Trial(uint32_t seed, const std::string& backend = "sim")
-      : random(seed),
-        options(device_for(seed, backend)),
-        device(open_device(options)),
-        chain(device),
-        seed_(seed) {}
+      : Trial(seed, device_for(seed, backend)) {}
+  Trial(uint32_t seed, const DeviceOptions& options)
+      : random(seed), device(open_device(options)), chain(device), seed_(seed) {}
 
   int64_t between(int64_t least, int64_t most) {
     return least + int64_t(random() % uint64_t(most - least + 1));
@@ -128,7 +126,7 @@ class Trial {
 
   /// Runs the chain, whose checker must stay silent, and compares.
   void expect(const Tensor& tensor, const Numbers& expected) {
-    INFO(fmt::format("seed {}, {} {} {}", seed_, name(options.design.core), name(device.target()),
+    INFO(fmt::format("seed {}, {} {} {}", seed_, name(device.design().core), name(device.target()),
                      to_json(device.config())));
     for (const Diagnostic& warning : chain.run().warnings) FAIL(warning.message);
     REQUIRE(tensor.type() == expected.type);
@@ -141,7 +139,6 @@ class Trial {
   }
 
   std::mt19937 random;
-  DeviceOptions options;
   Device device;
   Chain chain;
 
@@ -179,6 +176,8 @@ inline void for_each_trial(uint32_t count, const std::function<void(Trial&)>& ch
   }
 }
 
+inline constexpr const char* kNoRefusal = "nothing was refused";
+
 /// The message of the Error that `act` throws.
 inline std::string refusal(const std::function<void()>& act) {
   try {
@@ -186,7 +185,7 @@ inline std::string refusal(const std::function<void()>& act) {
   } catch (const Error& error) {
     return error.what();
   }
-  return "nothing was refused";
+  return kNoRefusal;
 }
 
 inline bool refuses(const std::function<void()>& act, std::string_view words) {
