@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how much of the RTL the fuzzer reaches, with assertions on, and lists the rest.
+"""Measures how much of the RTL the fuzzer and the directed tests reach, and lists the rest.
 
 A point is a block of lines or one side of a branch. It counts once any instance has reached it.
 """
@@ -28,11 +28,18 @@ def collect(hits):
         hits[Path(fields["f"]).name, int(fields["l"]), int(fields["n"]), fields["o"]] += count
 
 
+def report(title, hits):
+    reached = sum(count != 0 for count in hits.values())
+    print(f"{title}: {reached} of {len(hits)} points, {reached / len(hits):.1%}", flush=True)
+    return reached / len(hits)
+
+
 def main():
     shutil.rmtree(BUILD / "coverage", ignore_errors=True)
-    configure = ["cmake", "--preset", "demo", "-B", BUILD, "-DVTAKIT_RTL_COVERAGE=ON"]
+    configure = ["cmake", "--preset", "default", "-B", BUILD, "-DVTAKIT_RTL_COVERAGE=ON"]
     subprocess.run(configure, cwd=ROOT, check=True, stdout=subprocess.PIPE)
-    subprocess.run(["cmake", "--build", BUILD, "-t", "vtakit"], check=True, stdout=subprocess.PIPE)
+    build = ["cmake", "--build", BUILD, "-t", "vtakit", "test_hw"]
+    subprocess.run(build, check=True, stdout=subprocess.PIPE)
 
     hits = Counter()
     for core in ["base", "fast"]:
@@ -40,13 +47,14 @@ def main():
             fuzz = [BUILD / "bin/vtakit", "fuzz", "--core", core, "--mode", mode]
             subprocess.run([*fuzz, "--seeds", "0..249", "--save", BUILD], check=True)
             collect(hits)
+    report("the fuzzer", hits)
 
-    missed = sorted(point for point, count in hits.items() if count == 0)
-    for file, line, _, kind in missed:
-        print(f"hw/rtl/{file}:{line}: {kind} not reached")
-    reached = len(hits) - len(missed)
-    print(f"{reached} of {len(hits)} points reached: {reached / len(hits):.1%}")
-    return 0 if reached >= REQUIRED * len(hits) else 1
+    subprocess.run([BUILD / "tests/test_hw", "~[cases]~[.]"], check=True)
+    collect(hits)
+    for (file, line, _, kind), count in sorted(hits.items()):
+        if count == 0:
+            print(f"hw/rtl/{file}:{line}: {kind} not reached")
+    return 0 if report("with the directed tests", hits) >= REQUIRED else 1
 
 
 if __name__ == "__main__":
