@@ -163,7 +163,7 @@ void Device::fail(FaultKind kind, Awaited awaited) {
   if (diagnostics.empty() || diagnostics.back().severity != Severity::Error) {
     Diagnostic error{Severity::Error, kind, 0, std::string(explain(kind))};
     if (kind == FaultKind::NoFinish) {
-      error.instruction = std::max(last_count_, 1U) - 1;
+      error.instruction = std::max<uint32_t>(last_count_, 1) - 1;
     } else if (has_status_) {
       error.instruction = read(reg::kFaultIndex);
     }

@@ -33,6 +33,16 @@ void split(std::string_view line, std::vector<std::string_view>& fields) {
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
 }
 
+// Where a comment starts. A spreadsheet's error value is none: skipping it would lose data.
+size_t comment_in(std::string_view line) {
+  const size_t hash = line.find('#');
+  for (const std::string_view error :
+       {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (hash != std::string_view::npos && line.substr(hash).starts_with(error)) return line.size();
+  }
+  return hash;
+}
+
 // NumPy's savetxt writes 3 as 3.000000000000000000e+00.
 std::optional<double> number(std::string_view field) {
   int32_t whole = 0;
@@ -49,7 +59,7 @@ std::optional<double> number(std::string_view field) {
 bool is_title(const std::vector<std::string_view>& fields) {
   const auto numbers =
       std::ranges::count_if(fields, [](auto field) { return number(field).has_value(); });
-  return fields[0].find_first_of("0123456789+-") != 0 && 2 * size_t(numbers) < fields.size();
+  return fields[0].find_first_of("0123456789+-#") != 0 && 2 * size_t(numbers) < fields.size();
 }
 
 }  // namespace
@@ -64,7 +74,7 @@ Table parse_table(std::string_view text, int32_t lowest, int32_t highest) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
-    split(line.substr(0, line.find('#')), fields);
+    split(line.substr(0, comment_in(line)), fields);
     if (fields.empty() || (table.rows == 0 && is_title(fields))) continue;
 
     for (const std::string_view field : fields) {

@@ -29,7 +29,9 @@ void TokenPlanner::touch(Module module, Memory buffer, Range range, bool writes)
   const Module other = writes ? reader_of(buffer) : writer_of(buffer);
   if (other == module) return;  // Compute reading its own accumulators.
   const BufferTrail& theirs = (writes ? read_ : written_)[size_t(buffer)];
-  needs_[other] = std::max(needs_[other], theirs.latest(range));
+  if (!theirs.is_over(range, std::max(needs_[other], current_[size_t(module)][other]))) {
+    needs_[other] = theirs.latest(range);
+  }
   touches_.push_back({&(writes ? written_ : read_)[size_t(buffer)], range});
 }
 

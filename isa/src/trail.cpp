@@ -41,7 +41,7 @@ bool BufferTrail::all_within(Range range, Stamp lowest, Stamp highest) const {
 }
 
 void BufferTrail::renumber() {
-  for (Stamp& stamp : last_) stamp = std::min(stamp, 1);
+  for (Stamp& stamp : last_) stamp = std::min<Stamp>(stamp, 1);
   latest_ = 1;
 }
 

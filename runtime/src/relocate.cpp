@@ -1,23 +1,13 @@
 #include <fmt/core.h>
 
 #include "spans.hpp"
+#include "transfer_rows.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/runtime/replay.hpp"
 
 namespace vtakit {
 namespace {
-
-// The DRAM of an instruction that moves any.
-std::optional<DramRows> rows_of(const RawInstruction& raw, const Config& config,
-                                const Bases& base) {
-  const Transfer transfer = transfer_of(raw);
-  if (format_of(opcode_of(raw)) != Format::Transfer || transfer.memory > Memory::Acc8Bit ||
-      transfer.x_size == 0 || transfer.y_size == 0) {
-    return std::nullopt;
-  }
-  return dram_rows(transfer, config.element_bytes(transfer.memory), base.of(transfer.memory));
-}
 
 // Memory that has to stay in one piece: the written pages, and the gaps that a transfer strides
 // over.

@@ -188,7 +188,7 @@ VTAKIT_INLINE bool CycleModel::read(Port& port, uint64_t rival) {
   const uint64_t granted_by = step.most_bursts <= kMostReadBursts
                                   ? alone.next_grant + step.most_bursts - 1
                                   : last_beat + 2 - ((kMostReadBursts - 1) << step.log_burst);
-  if (step.is_gapless && unit.bursts.rows == 0 && granted_by <= rival) {
+  if (step.is_gapless && unit.bursts.rows == 0 && granted_by < rival) {
     port = alone;
   } else if (!read_by_bursts(unit, port, rival)) {
     return false;

@@ -74,6 +74,7 @@ TEST_CASE("bad tables name the place") {
                                                         {"x 2\n3 4", "line 1, column 1"},
                                                         {"nan nan\n3 4", "line 1, column 1"},
                                                         {"1,,2", "line 1"},
+                                                        {"1,2\n#DIV/0!,4", "line 2, column 1"},
                                                         {"# nothing", "no row"}}) {
     CHECK_THROWS_WITH(parse_table(text, -128, 127), ContainsSubstring(cause));
   }
