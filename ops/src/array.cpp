@@ -106,8 +106,9 @@ Array quantize(const View& values, DType type, double scale) {
   const auto most = double(highest(type));
   std::byte* next = result.bytes().data();
   for_each_real(values, [&, size = size_t(size_of(type))](double value) {
-    if (std::isnan(value))
+    if (std::isnan(value)) {
       refuse("value {} is not a number", (next - result.bytes().data()) / size);
+    }
     const auto whole = int32_t(std::clamp(std::nearbyint(value * scale), least, most));
     next = std::copy_n(reinterpret_cast<const std::byte*>(&whole), size, next);
   });

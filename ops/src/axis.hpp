@@ -38,6 +38,11 @@ struct Axis {
     int64_t count;
     int64_t tap;
     int64_t input;
+
+    /// Such runs form a class, and share an instruction.
+    bool has_outputs_of(const Run& other) const {
+      return output == other.output && count == other.count;
+    }
   };
 
   int64_t period() const { return input_step / std::gcd(input_step, output_step); }

@@ -112,8 +112,9 @@ class Generator {
   void compute(const Box& tile) {
     lay_out(tile);
     for (const Part& part : parts_) {
-      for (int i = 0; i < problem_.sums(); ++i)
+      for (int i = 0; i < problem_.sums(); ++i) {
         emitter_.reset(part.count, part.registers[size_t(i)]);
+      }
     }
     if (is_wide()) reset_offset_sums();
     int64_t products = 0;
@@ -150,8 +151,7 @@ class Generator {
         part.first[axis] = tile.first[axis] + phase[axis];
         part.count[axis] = ceil_div(tile.count[axis] - phase[axis], period_[axis]);
       }
-      for (int i = 0; i < std::max(problem_.epilogue.registers(), problem_.carry.registers());
-           ++i) {
+      for (int i = 0; i < problem_.registers(); ++i) {
         part.registers.push_back(take(i < problem_.sums() ? sums : shared, part.count, {}));
       }
     });
@@ -194,8 +194,9 @@ class Generator {
     const Grid wgt = weights_.fetch(problem_.weights.grid.from(weights.first), weights.count);
 
     Index advance = extents_of({1});
-    for (size_t i = 0; i < 3; ++i)
+    for (size_t i = 0; i < 3; ++i) {
       advance[kSpatial + i] = problem_.axes[i].advance() / spacing[kSpatial + i];
+    }
     for_each_class(runs[0], [&](Runs deep) {
       for_each_class(runs[1], [&](Runs high) {
         for_each_class(runs[2], [&](Runs wide) {
@@ -208,9 +209,8 @@ class Generator {
   template <class Visit>
   static void for_each_class(Runs runs, Visit visit) {
     while (!runs.empty()) {
-      const auto end = std::ranges::find_if(runs, [&](const Axis::Run& run) {
-        return run.output != runs[0].output || run.count != runs[0].count;
-      });
+      const auto end = std::ranges::find_if_not(
+          runs, [&](const Axis::Run& run) { return run.has_outputs_of(runs[0]); });
       visit(Runs(runs.begin(), end));
       runs = {end, runs.end()};
     }
@@ -360,10 +360,10 @@ Tiling::Tiling(const Contraction& contraction, const Schedule& schedule) {
   input_slot = contraction.planes() * volume(input);
   weight_slot = contraction.planes() * volume(weights);
   sum_slot = contraction.sums() * tile;
-  shared_accumulators =
-      std::max(contraction.epilogue.registers(), contraction.carry.registers()) * tile - sum_slot;
-  for (const Stored& word : contraction.words)
+  shared_accumulators = contraction.registers() * tile - sum_slot;
+  for (const Stored& word : contraction.words) {
     shared_accumulators += volume(word.grid.distinct(output));
+  }
   if (contraction.planes() > 1) {
     shared_accumulators +=
         2 * (tile / schedule.columns + tile / schedule.rows) + deep * high * wide;

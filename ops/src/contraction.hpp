@@ -45,6 +45,7 @@ struct Contraction {
 
   int planes() const { return input.planes(); }
   int sums() const { return 2 * planes() - 1; }
+  int registers() const { return std::max(epilogue.registers(), carry.registers()); }
   /// The most products that one element of weights adds to a sum.
   int64_t products_per_tap(const Config& config) const;
   /// The extents of the output, and of the reduction.

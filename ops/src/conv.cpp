@@ -20,8 +20,9 @@ struct Slide {
   Axis forward(int64_t inputs, int64_t taps) const {
     const int64_t padded = inputs * upscale + pad + pad_end;
     const int64_t kernel = (taps - 1) * dilation + 1;
-    if (padded < kernel)
+    if (padded < kernel) {
       refuse("a kernel that spans {} does not fit {} padded positions", kernel, padded);
+    }
     return {(padded - kernel) / stride + 1, taps, inputs, stride, dilation, -pad, upscale, upscale};
   }
 
@@ -43,8 +44,9 @@ size_t spatial_axes(const Tensor& a, const Tensor& b) {
 }
 
 int64_t per_group(int64_t channels, int64_t groups) {
-  if (groups < 1 || channels % groups != 0)
+  if (groups < 1 || channels % groups != 0) {
     refuse("{} channels do not split into {} groups", channels, groups);
+  }
   return channels / groups;
 }
 

@@ -80,8 +80,9 @@ Lane compute(Binary op, const Fixed& a, const Fixed& b, const NumberFormat& form
     case Binary::Min:
     case Binary::Max: {
       const AluOp pick = op == Binary::Min ? AluOp::Min : AluOp::Max;
-      if (a.fraction == b.fraction)
+      if (a.fraction == b.fraction) {
         return converted({Formula::apply(pick, a.value, b.value), fraction});
+      }
       if (format.saturates()) return Formula::apply(pick, converted(a), converted(b));
       // Wrapping loses the order, so the exact difference decides.
       const Lane a_is_less = sum(-1).shifted(0, Rounding::Down, {16, true}) >> 31;

@@ -168,8 +168,9 @@ void Emitter::compute(const Action& action, const Nest& nest) {
   if (int64_t(whole.uops) > hardware_.depth(Memory::Uop)) {
     for (size_t i = 0; i < nest.size; ++i) {
       const uint32_t count = nest.loops[i].count;
-      if (i != whole.outer && i != whole.inner && count > 1)
+      if (i != whole.outer && i != whole.inner && count > 1) {
         return in_two(nest.split(i, count / 2));
+      }
     }
     std::pair<Nest, Nest> halves{nest, nest};
     halves.first.taps = nest.taps.first(nest.taps.size() / 2);

@@ -38,8 +38,9 @@ std::vector<double> interpolate(double (*f)(double), size_t degree) {
     c.push_back(f(points[i]));
   }
   for (size_t order = 1; order <= degree; ++order) {  // Newton's divided differences.
-    for (size_t i = degree; i >= order; --i)
+    for (size_t i = degree; i >= order; --i) {
       c[i] = (c[i] - c[i - 1]) / (points[i] - points[i - order]);
+    }
   }
   for (size_t k = degree; k-- > 0;) {  // From Newton's form to powers.
     for (size_t i = k; i < degree; ++i) c[i] -= points[k] * c[i + 1];

@@ -58,8 +58,9 @@ struct Grid {
 
   /// Of a box's extents, what remains once the axes that this grid broadcasts are dropped.
   constexpr Index distinct(Index count) const {
-    for (size_t axis = 0; axis < kMaxRank; ++axis)
+    for (size_t axis = 0; axis < kMaxRank; ++axis) {
       count[axis] = stride[axis] == 0 ? 1 : count[axis];
+    }
     return count;
   }
   /// A gapless grid for a box, with its axes in this one's order and the same ones broadcast.

@@ -95,8 +95,9 @@ class LanePass::Generator {
     const Grid staged = from.compact(count, loads_++ % input_slots_ * volume(tile_));
     emitter_->load(Memory::Inp, count, staged, from);
     if (selectors_[slot_] != selector) slot_ = 1 - slot_;
-    if (selectors_[slot_] != selector)
+    if (selectors_[slot_] != selector) {
       emitter_->load(Memory::Wgt, Box{}.count, {int64_t(slot_)}, selector);
+    }
     selectors_[slot_] = selector;
     emitter_->gemm(count, to, staged, {int64_t(slot_)});
   }
@@ -177,8 +178,9 @@ Lane LanePass::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> w
     taps *= axis.taps;
     if (at != blocking.column) continue;
     plan_.across_lanes = at;
-    for (int64_t lane = 0; lane < axis.taps; ++lane)
+    for (int64_t lane = 0; lane < axis.taps; ++lane) {
       plan_.lane_selectors.push_back(graph_.selector(lane));
+    }
   }
   plan_.windows = std::move(windows);
 

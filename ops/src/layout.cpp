@@ -23,8 +23,9 @@ std::vector<std::pair<int64_t, char>> canonical(const Layout& layout, const Conf
   const auto add_blocked = [&](int64_t extent, int64_t block, char role) {
     const bool whole = extent % block == 0 && !layout.diagonal;
     if (whole) add_plain(extent / block);
-    if (whole ? block > 1 : extent > 1 || layout.diagonal)
+    if (whole ? block > 1 : extent > 1 || layout.diagonal) {
       axes.emplace_back(whole ? block : extent, role);
+    }
   };
   for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
     const int64_t extent = layout.shape[axis];
@@ -196,8 +197,9 @@ void pack_runs(const Runs& runs, const std::byte* host, std::span<std::byte> pac
 #pragma GCC unroll 4
     for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
       std::array<uint8_t, count> bytes;
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         bytes[i] = uint8_t((values[i] >> 8 * plane) - plane_offset(dtype_of<T>(), plane));
+      }
       std::memcpy(&packed[packed.size() / sizeof(T) * size_t(plane) + lane], &bytes, count);
     }
   });
@@ -208,8 +210,9 @@ void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte*
                  bool as_words) {
   if (as_words) {  // A word's low bytes come first.
     return for_each_group<T>(runs, [=](int64_t first, size_t lane, size_t count) {
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         std::memcpy(host + first + i * sizeof(T), &packed[4 * (lane + i)], sizeof(T));
+      }
     });
   }
   for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
@@ -218,8 +221,9 @@ void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte*
     for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
       std::array<uint8_t, count> bytes;
       std::memcpy(&bytes, &packed[packed.size() / sizeof(T) * size_t(plane) + lane], count);
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         values[i] |= T(uint8_t(bytes[i] + plane_offset(dtype_of<T>(), plane)) << 8 * plane);
+      }
     }
     std::memcpy(host + first, &values, sizeof values);
   });
@@ -230,10 +234,12 @@ void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte*
 Index Layout::extents(const Config& config) const {
   Index count = extents_of(shape);
   const int64_t copies = diagonal ? std::exchange(count[*diagonal], 1) : 1;
-  if (const auto row = blocking.row)
+  if (const auto row = blocking.row) {
     count[*row] = ceil_div(copies * count[*row], block_rows(*this, config));
-  if (const auto column = blocking.column)
+  }
+  if (const auto column = blocking.column) {
     count[*column] = ceil_div(copies * count[*column], config.block());
+  }
   return count;
 }
 

@@ -30,8 +30,9 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue, Transp
   }
   const Shape a_leading(a.shape().begin(), a.shape().end() - 2);
   const Shape b_leading(b.shape().begin(), b.shape().end() - 2);
-  if (!a_leading.empty() && !b_leading.empty() && a_leading != b_leading)
+  if (!a_leading.empty() && !b_leading.empty() && a_leading != b_leading) {
     mismatch("their leading axes differ");
+  }
 
   Shape result = a_leading.empty() ? b_leading : a_leading;
   result.push_back(a.shape().end()[flip_a ? -1 : -2]);
@@ -62,8 +63,9 @@ Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift)
 }
 
 Tensor dot(const Tensor& a, const Tensor& b, Transpose transpose, std::optional<int> iwl) {
-  if (!a.iwl() || !b.iwl())
+  if (!a.iwl() || !b.iwl()) {
     refuse("dot takes fixed-point tensors: give each an integer word length");
+  }
   return matmul(a, b, {.output = {.iwl = iwl, .rounding = Rounding::Up}}, transpose);
 }
 

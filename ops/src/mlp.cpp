@@ -40,11 +40,13 @@ Array evaluate(const DenseLayer& layer, const Array& x) {
 Mlp::Mlp(Device& device, const std::vector<DenseLayer>& layers, const View& samples, DType type,
          int64_t batch, const Tuning& tuning)
     : chain_(device, tuning) {
-  if (type != DType::Int8 && type != DType::Int16)
+  if (type != DType::Int8 && type != DType::Int16) {
     refuse("an MLP is int8 or int16, not {}", name(type));
+  }
   if (layers.empty()) refuse("an MLP needs at least one layer");
-  if (samples.shape.size() != 2)
+  if (samples.shape.size() != 2) {
     refuse("the samples are {}, not a matrix", to_string(samples.shape));
+  }
   Array x = dequantize(samples, 1);
   activations_.push_back(chain_.input(type, {batch, x.shape()[1]}));
   scales_.push_back(scale_for(x, type));
@@ -61,8 +63,9 @@ Mlp::Mlp(Device& device, const std::vector<DenseLayer>& layers, const View& samp
     const DType output = is_last ? DType::Int16 : type;
     const double output_scale = scale_for(x, output) / (is_last ? 2 : 1);
     double sum_scale = scales_.back() * scale_for(layer.weights, type);
-    if (greatest_magnitude(layer.bias) > 0)
+    if (greatest_magnitude(layer.bias) > 0) {
       sum_scale = std::min(sum_scale, scale_for(layer.bias, DType::Int32) / 2);
+    }
 
     // The nearest 15-bit scale and shift; the next layer works with what they really give.
     const int shift = std::clamp(14 - std::ilogb(output_scale / sum_scale), 0, 255);

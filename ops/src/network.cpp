@@ -26,8 +26,9 @@ void write_features(const Schedule& s, const Forecast& f, std::span<float> featu
     add_share(cycles);
   }
   for (const Forecast::Traffic& traffic : {f.input, f.weights, f.output}) {
-    for (const double count : {traffic.beats, 4 * traffic.bursts, 16 * traffic.instructions})
+    for (const double count : {traffic.beats, 4 * traffic.bursts, 16 * traffic.instructions}) {
       add_share(count);
+    }
   }
   for (const int64_t size :
        {s.groups, s.rows, s.columns, s.depth, s.outputs[0], s.outputs[1], s.outputs[2],
@@ -114,8 +115,9 @@ Network Network::train(const std::vector<Sample>& samples, uint64_t seed,
                     [&] { return spread(random); });
   }
   std::vector<std::array<float, kFeatures>> features(samples.size());
-  for (size_t i = 0; i < samples.size(); ++i)
+  for (size_t i = 0; i < samples.size(); ++i) {
     write_features(samples[i].schedule, samples[i].forecast, features[i]);
+  }
 
   std::vector<float> gradient(kWeights), mean(kWeights), square(kWeights);
   for (size_t round = 0; round < kRounds; ++round) {
@@ -154,8 +156,9 @@ Network Network::load(const std::filesystem::path& file, const Design& design) {
              identify(design));
     }
     const std::vector<JsonInput> weights = stored["weights"].items();
-    if (weights.size() != kWeights)
+    if (weights.size() != kWeights) {
       stored["weights"].refuse(fmt::format("must hold {} numbers", kWeights));
+    }
     Network network;
     for (size_t i = 0; i < kWeights; ++i) {
       if (std::abs(weights[i].number()) > 1e6) weights[i].refuse("is too large");
@@ -167,8 +170,9 @@ Network Network::load(const std::filesystem::path& file, const Design& design) {
 
 void Network::save(const std::filesystem::path& file, const Design& design) const {
   std::string numbers;
-  for (const float weight : weights_)
+  for (const float weight : weights_) {
     numbers += fmt::format("{}{}", numbers.empty() ? "" : ",", weight);
+  }
   write_file(file, fmt::format("{{\"format\": {}, \"design\": {}, \"weights\": [{}]}}\n", kFormat,
                                json_string(identify(design)), numbers));
 }

@@ -12,15 +12,21 @@ constexpr double kTransferOverhead = 5;
 constexpr double kBurstBeats = 16;
 constexpr double kReadsInFlight = 8;
 constexpr double kWritesInFlight = 16;
+// From the builder and the contraction.
 constexpr double kUopsInOneLoad = 128;
+constexpr double kWideGemms = 9;
+constexpr double kWideAlus = 12;
+
+double cuts(int64_t extent, int64_t tile) { return double(ceil_div(extent, tile)); }
 
 // Calls visit(Span, weight) for the first tile, the last, and one that stands for the rest.
 template <class Visit>
 void sample_tiles(int64_t extent, int64_t tile, Visit visit) {
   const int64_t tiles = ceil_div(extent, tile);
   const auto sample = [&](int64_t index, int64_t weight) {
-    if (weight > 0)
+    if (weight > 0) {
       visit(Span{index * tile, std::min(tile, extent - index * tile)}, double(weight));
+    }
   };
   sample(0, 1);
   sample(tiles / 2, tiles - 2);
@@ -57,9 +63,7 @@ const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int
       total.steps += runs.empty() ? 0 : weight;
       total.inputs += weight * double(ceil_div(along.reach(runs).count, spacing));
       for (size_t i = 0; i < runs.size(); ++i) {
-        const bool starts_class =
-            i == 0 || runs[i].output != runs[i - 1].output || runs[i].count != runs[i - 1].count;
-        total.classes += starts_class ? weight : 0;
+        total.classes += i == 0 || !runs[i].has_outputs_of(runs[i - 1]) ? weight : 0;
         total.runs += weight;
         total.work += weight * double(runs[i].count);
         total.pairs += weight * double(ceil_div(runs[i].count, 2));
@@ -104,78 +108,79 @@ double Predictor::time(const Forecast::Traffic& traffic, double outstanding) con
          std::max(traffic.beats, (later_bursts * latency + traffic.beats) / outstanding);
 }
 
-Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling, double limit) {
+Predictor::Counts Predictor::count(const Schedule& schedule) {
   const Contraction& p = problem_;
-  const auto cuts = [](int64_t extent, int64_t tile) { return double(ceil_div(extent, tile)); };
-  const double group_tiles = cuts(p.groups, schedule.groups);
-  const double column_tiles = cuts(p.columns, schedule.columns);
-  const double depth_tiles = cuts(p.depth, schedule.depth);
-  const double row_tiles = cuts(p.rows, schedule.rows);
-
-  AxisTotals all{1, 1, 1, 1, 1, 1};
-  std::array<const AxisTotals*, 3> axes{};
+  Counts c{.group_tiles = cuts(p.groups, schedule.groups),
+           .row_tiles = cuts(p.rows, schedule.rows),
+           .column_tiles = cuts(p.columns, schedule.columns)};
   double position_tiles = 1;
-  double parts = 1;
-  double borders = 1;  // Kinds of tile, each with micro-ops of its own.
   for (size_t i = 0; i < 3; ++i) {
-    const AxisTotals& one = *(axes[i] = &totals(i, schedule.outputs[i], schedule.taps[i]));
-    all = {all.steps * one.steps, all.inputs * one.inputs, all.classes * one.classes,
-           all.runs * one.runs, all.work * one.work};
-    position_tiles *= cuts(p.axes[i].outputs, schedule.outputs[i]);
-    parts *= double(std::min(p.axes[i].period(), schedule.outputs[i]));
-    const bool is_plain = p.axes[i].taps == 1 && p.axes[i].outputs % schedule.outputs[i] == 0;
-    borders *= is_plain ? 1
-                        : std::min(cuts(p.axes[i].outputs, schedule.outputs[i]),
-                                   p.axes[i].taps == 1 ? 2.0 : 3.0);
+    const Axis& axis = p.axes[i];
+    const AxisTotals& one = totals(i, schedule.outputs[i], schedule.taps[i]);
+    c.axes[i] = &one;
+    c.all = {c.all.steps * one.steps, c.all.inputs * one.inputs, c.all.classes * one.classes,
+             c.all.runs * one.runs, c.all.work * one.work};
+    const double tiles = cuts(axis.outputs, schedule.outputs[i]);
+    const bool is_ragged = axis.outputs % schedule.outputs[i] != 0;
+    position_tiles *= tiles;
+    c.parts *= double(std::min(axis.period(), schedule.outputs[i]));
+    c.kinds *= std::min(tiles, axis.taps > 1 ? 3.0 : is_ragged ? 2.0 : 1.0);
   }
-  const double pixel_tiles = row_tiles * position_tiles;
-  const double steps_per_tile = std::max(depth_tiles * all.steps / position_tiles, 1.0);
-
-  Forecast f;
-  f.tiles = group_tiles * pixel_tiles * column_tiles;
-  f.steps = f.tiles * steps_per_tile;
-  const bool wide = p.planes() > 1;
-  const double products =
-      wide ? 4 + 2 * column_tiles / double(p.columns) + 2 * row_tiles / double(p.rows) : 1;
-  const double gemms = f.steps * all.classes / all.steps * (wide ? 9 : 1);
-  f.multiplying = double(p.groups * p.rows * p.columns * p.depth) * all.work * products *
-                  issue_ratio(schedule, axes);
-
-  const auto outputs = double(volume(p.output_extents()));
-  const double alus = f.tiles * parts * double(p.epilogue.instructions() + (wide ? 12 : 0));
-  f.epilogue = outputs * epilogue_cycles_ + alus * kAluOverhead;
-  f.cycles = f.multiplying + gemms * kGemmOverhead + f.epilogue;
-  if (f.cycles > limit) return f;
+  c.pixel_tiles = c.row_tiles * position_tiles;
+  c.steps_per_tile = std::max(cuts(p.depth, schedule.depth) * c.all.steps / position_tiles, 1.0);
+  c.gemms_per_step = c.all.classes / c.all.steps * (p.planes() > 1 ? kWideGemms : 1);
 
   // An operand is loaded once if its slots hold every tile until the next use.
   const auto share_loaded = [&](int64_t slots, bool stationary, double others, double uses) {
-    return double(slots) >= steps_per_tile * (stationary ? 1 : others) ? 1 / uses : 1;
+    return double(slots) >= c.steps_per_tile * (stationary ? 1 : others) ? 1 / uses : 1;
   };
-  const double input_share =
-      share_loaded(schedule.input_slots, !schedule.columns_outside, pixel_tiles, column_tiles);
-  const double weight_share =
-      share_loaded(schedule.weight_slots, schedule.columns_outside, column_tiles, pixel_tiles);
+  c.input_share =
+      share_loaded(schedule.input_slots, !schedule.columns_outside, c.pixel_tiles, c.column_tiles);
+  c.weight_share =
+      share_loaded(schedule.weight_slots, schedule.columns_outside, c.column_tiles, c.pixel_tiles);
+  return c;
+}
 
-  const Index weight_extents = p.reduction_extents();
-  f.input = traffic(p.input, tiling.input, p.input.grid, f.steps * input_share,
-                    double(p.groups * p.rows * p.depth) * all.inputs * column_tiles * input_share);
-  f.weights =
-      traffic(p.weights, tiling.weights, p.weights.grid, f.steps * weight_share,
-              double(p.groups * p.columns * volume(weight_extents)) * pixel_tiles * weight_share);
-  f.output = traffic(p.output, tiling.output, p.sum_order(design_.core), f.tiles * parts, outputs);
+void Predictor::add_arithmetic(const Schedule& schedule, const Counts& c, Forecast& f) const {
+  const Contraction& p = problem_;
+  const bool wide = p.planes() > 1;
+  f.tiles = c.group_tiles * c.pixel_tiles * c.column_tiles;
+  f.steps = f.tiles * c.steps_per_tile;
+  const double products =
+      wide ? 4 + 2 * c.column_tiles / double(p.columns) + 2 * c.row_tiles / double(p.rows) : 1;
+  f.multiplying = double(p.groups * p.rows * p.columns * p.depth) * c.all.work * products *
+                      issue_ratio(schedule, c.axes) +
+                  f.steps * c.gemms_per_step * kGemmOverhead;
+  const double alus =
+      f.tiles * c.parts * (double(p.epilogue.instructions()) + (wide ? kWideAlus : 0));
+  f.epilogue = double(volume(p.output_extents())) * epilogue_cycles_ + alus * kAluOverhead;
+  f.instructions = f.steps * c.gemms_per_step + alus;
+}
+
+void Predictor::add_transfers(const Schedule& schedule, const Tiling& tiling, const Counts& c,
+                              Forecast& f) const {
+  const Contraction& p = problem_;
+  const double inputs = double(p.groups * p.rows * p.depth) * c.all.inputs * c.column_tiles;
+  const double weights =
+      double(p.groups * p.columns * volume(p.reduction_extents())) * c.pixel_tiles;
+  const auto outputs = double(volume(p.output_extents()));
+  f.input =
+      traffic(p.input, tiling.input, p.input.grid, f.steps * c.input_share, inputs * c.input_share);
+  f.weights = traffic(p.weights, tiling.weights, p.weights.grid, f.steps * c.weight_share,
+                      weights * c.weight_share);
+  f.output =
+      traffic(p.output, tiling.output, p.sum_order(design_.core), f.tiles * c.parts, outputs);
   if (p.axes[2].period() > 1) {  // A row at a time, and an element a burst.
     f.output.bursts = p.output.planes() * outputs;
     f.output.instructions = f.output.bursts / cuts(schedule.outputs[2], p.axes[2].period());
   }
-
-  f.instructions =
-      gemms + alus + f.input.instructions + f.weights.instructions + f.output.instructions;
+  f.instructions += f.input.instructions + f.weights.instructions + f.output.instructions;
 
   for (const Stored& word : p.words) {
     const Index tile = word.grid.distinct(tiling.output);
     const bool stays = volume(tile) == tile[kGroup] * tile[kColumn] &&
-                       (schedule.columns_outside || column_tiles == 1);
-    const double loads = stays ? group_tiles * column_tiles : f.tiles;
+                       (schedule.columns_outside || c.column_tiles == 1);
+    const double loads = stays ? c.group_tiles * c.column_tiles : f.tiles;
     f.epilogue +=
         time(traffic(word, tile, word.grid, loads, loads * double(volume(tile))), kReadsInFlight);
   }
@@ -183,50 +188,60 @@ Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling, d
   // Every combination of slots needs its own micro-ops, which stay on chip if they all fit.
   Index nest = tiling.output;
   nest[kDepth] = schedule.depth;
-  const double step_uops = unrolled(nest) * all.runs / all.steps / parts * (wide ? 5 : 1);
-  const auto slots = double(std::lcm(schedule.input_slots, schedule.weight_slots));
-  const double combinations = std::min(f.steps, slots * double(schedule.sum_slots) * borders);
+  const double step_uops =
+      unrolled(nest) * c.all.runs / c.all.steps / c.parts * (p.planes() > 1 ? 5 : 1);
+  const auto slots =
+      double(std::lcm(schedule.input_slots, schedule.weight_slots) * schedule.sum_slots);
+  const double combinations = std::min(f.steps, slots * c.kinds);
   const bool uops_stay = combinations * step_uops <= design_.config.depth(Memory::Uop);
   const double uops = (uops_stay ? combinations : f.steps) * step_uops;
-  f.micro_op_loads =
-      uops + std::ceil(uops / std::max(kUopsInOneLoad, step_uops * f.steps / gemms)) *
-                 (design_.memory_latency + kTransferOverhead);
+  const double uop_loads = std::ceil(uops / std::max(kUopsInOneLoad, step_uops / c.gemms_per_step));
+  f.micro_op_loads = uops + uop_loads * (design_.memory_latency + kTransferOverhead);
+}
 
-  // One step's loads and multiplies, and one tile's epilogue and stores.
-  const double load_input = time(f.input, kReadsInFlight) / (f.steps * input_share);
-  const double load_weights = time(f.weights, kReadsInFlight) / (f.steps * weight_share);
-  const double multiply = (f.multiplying + gemms * kGemmOverhead + f.micro_op_loads) / f.steps;
-  const double store = time(f.output, kWritesInFlight) / f.tiles;
-  const double last_store = store / p.output.planes();  // The others hold up the epilogue.
-  const double finish = f.epilogue / f.tiles + store - last_store;
+// The three modules side by side: the time of a tile, for each set of operands that it may load.
+double Predictor::overlap(const Schedule& schedule, const Counts& c, const Forecast& f) const {
+  const double load_input = time(f.input, kReadsInFlight) / (f.steps * c.input_share);
+  const double load_weights = time(f.weights, kReadsInFlight) / (f.steps * c.weight_share);
   const double fetch =
       design_.core == Core::Fast ? 0 : f.instructions * 128 / design_.bus_bits / f.steps;
+  const double multiply = (f.multiplying + f.micro_op_loads) / f.steps;
+  const double store = time(f.output, kWritesInFlight) / f.tiles;
+  const double last_store = store / problem_.output.planes();  // The others hold up the epilogue.
+  const double finish = f.epilogue / f.tiles + store - last_store;
 
-  const double n = steps_per_tile;
-  const auto tile_time = [&](bool loads_input, bool loads_weights, bool is_first) {
-    const double input = loads_input ? load_input : 0;
-    const double weights = loads_weights ? load_weights : 0;
+  const auto tile_time = [&, n = c.steps_per_tile](double input, double weights, bool is_first) {
     const double load = input + weights + fetch;
     const double waits =
         (schedule.input_slots == 1 ? input : 0) + (schedule.weight_slots == 1 ? weights : 0);
     const double step = std::max(multiply + waits, load);
     if (is_first) return load + (n - 1) * step + multiply + finish;
-    // Two steps' operands can arrive during the epilogue before.
+    // With double buffers, two steps' operands arrive during the epilogue before.
     const double early = std::min(n, waits > 0 ? 1.0 : 2.0);
-    const double busy =
-        (n - early) * step + early * multiply + finish + (schedule.sum_slots == 1 ? last_store : 0);
-    return std::max({busy, n * step, store});
+    const double busy = (n - early) * step + early * multiply + finish;
+    return std::max({busy + (schedule.sum_slots == 1 ? last_store : 0), n * step, store});
   };
-  f.cycles = 3.0 * design_.memory_latency + tile_time(true, true, true) -
-             tile_time(true, true, false) + last_store;
-  for (const bool input : {true, false}) {
-    for (const bool weights : {true, false}) {
-      const double share =
-          (input ? input_share : 1 - input_share) * (weights ? weight_share : 1 - weight_share);
-      if (share > 0) f.cycles += share * f.tiles * tile_time(input, weights, false);
+  double cycles = 3.0 * design_.memory_latency + tile_time(load_input, load_weights, true) -
+                  tile_time(load_input, load_weights, false) + last_store;
+  for (const auto& [input, input_share] :
+       {std::pair(load_input, c.input_share), {0, 1 - c.input_share}}) {
+    for (const auto& [weights, weight_share] :
+         {std::pair(load_weights, c.weight_share), {0, 1 - c.weight_share}}) {
+      cycles += f.tiles * input_share * weight_share * tile_time(input, weights, false);
     }
   }
-  return f;
+  return cycles;
+}
+
+Forecast Predictor::operator()(const Schedule& schedule, const Tiling& tiling, double limit) {
+  const Counts counts = count(schedule);
+  Forecast forecast;
+  add_arithmetic(schedule, counts, forecast);
+  forecast.cycles = forecast.multiplying + forecast.epilogue;
+  if (forecast.cycles > limit) return forecast;
+  add_transfers(schedule, tiling, counts, forecast);
+  forecast.cycles = overlap(schedule, counts, forecast);
+  return forecast;
 }
 
 }  // namespace vtakit::ops

@@ -48,7 +48,28 @@ class Predictor {
     double pairs = 0;  // The work, with each run's halved and rounded up.
   };
 
+  // How often things happen under a schedule.
+  struct Counts {
+    double group_tiles;
+    double row_tiles;
+    double column_tiles;
+    double pixel_tiles = 1;  // Of rows and positions.
+    double steps_per_tile = 1;
+    double gemms_per_step = 1;
+    double parts = 1;        // Of a tile.
+    double kinds = 1;        // Of tile, each with micro-ops of its own.
+    double input_share = 1;  // Of the tiles, which load their input.
+    double weight_share = 1;
+    std::array<const AxisTotals*, 3> axes{};
+    AxisTotals all{1, 1, 1, 1, 1, 1};  // Their product.
+  };
+
   const AxisTotals& totals(size_t axis, int64_t outputs, int64_t taps);
+  Counts count(const Schedule& schedule);
+  void add_arithmetic(const Schedule& schedule, const Counts& c, Forecast& f) const;
+  void add_transfers(const Schedule& schedule, const Tiling& tiling, const Counts& c,
+                     Forecast& f) const;
+  double overlap(const Schedule& schedule, const Counts& c, const Forecast& f) const;
   double issue_ratio(const Schedule& schedule, const std::array<const AxisTotals*, 3>& axes) const;
   Forecast::Traffic traffic(const Stored& tensor, const Index& tile, const Grid& order,
                             double tiles, double elements) const;

@@ -133,8 +133,9 @@ class EpilogueCompiler {
       refuse("the {} has {} values for {} output channels", what, count, channels);
     }
     const auto [lo, hi] = std::ranges::minmax(numbers.values);
-    for (const int32_t value : {lo, hi})
+    for (const int32_t value : {lo, hi}) {
       require_within(fmt::format("the {}", what), value, least, most);
+    }
     if (lo == hi) return lo;
     // Spare lanes hold 0, which matters where not every shift is allowed.
     Interval range{lo, hi};

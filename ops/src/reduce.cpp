@@ -14,8 +14,9 @@ Lane fold(LanePass& pass, AluOp op, const Tensor& x, Blocking blocking,
   Interval range = Interval::of(x.type());
   const int64_t initial = op == AluOp::Add ? 0 : op == AluOp::Min ? range.hi : range.lo;
   for (const auto& [at, axis] : windows) {
-    if (op == AluOp::Add && Interval{}.contains(range))
+    if (op == AluOp::Add && Interval{}.contains(range)) {
       range = {range.lo * axis.taps, range.hi * axis.taps};
+    }
   }
   const auto step = [op](const Lane& state, const Lane& value, const Lane& /*taps_left*/) {
     return Formula::apply(op, state, value);
@@ -112,10 +113,12 @@ struct Windows {
         pad = total / 2;
         pad_end = total - pad;
       }
-      if (std::max(pad, pad_end) >= taps)
+      if (std::max(pad, pad_end) >= taps) {
         refuse("the padding must be less than the kernel, {}", taps);
-      if (size + pad + pad_end < taps)
+      }
+      if (size + pad + pad_end < taps) {
         refuse("a kernel of {} does not fit {} padded positions", taps, size + pad + pad_end);
+      }
       result[2 + i] = (size + pad + pad_end - taps) / stride + 1;
       axes[2 + i] = {result[2 + i], taps, size, stride, 1, -pad};
       kernel.push_back(taps);
@@ -161,15 +164,17 @@ Tensor reduce(Reduction op, const Tensor& x, const Shape& axes, bool keep_axes) 
   if (op == Reduction::Sum && result.type() != DType::Int32) {  // Every axis had extent 1.
     result = elementwise(Unary::Cast, x.with_iwl({}), {DType::Int32});
   }
-  if (op < Reduction::ArgMin && x.iwl())
+  if (op < Reduction::ArgMin && x.iwl()) {
     result = result.with_iwl(value_bits(result.type()) - x.fraction_bits());
+  }
   return keep_axes ? result : Graph::reshaped(result, without_axes(x.shape(), set));
 }
 
 Tensor equal_count(const Tensor& a, const Tensor& b) {
-  if (a.shape() != b.shape())
+  if (a.shape() != b.shape()) {
     refuse("equal_count takes one shape, not {} and {}", to_string(a.shape()),
            to_string(b.shape()));
+  }
   return reshape(reduce(Reduction::Sum, elementwise(Binary::Equal, a, b)), {1});
 }
 
@@ -185,8 +190,9 @@ Tensor max_pool(const Tensor& x, const Pool& pool) {
 // Each value carries, in its low bits, the number of taps after it: the first maximum is greatest.
 std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool) {
   constexpr int kTapBits = 15;
-  if (x.type() == DType::Int32)
+  if (x.type() == DType::Int32) {
     refuse("max_pool_with_argmax takes at most 16 bits; cast the int32");
+  }
   Graph& graph = Graph::of(x);
   const Windows windows(x, pool);
   LanePass pass(graph, windows.result, Windows::kBlocking);

@@ -89,15 +89,17 @@ std::string to_string(const Schedule& s) {
 Stopwatch::Stopwatch(Contraction contraction, const Hardware& hardware, Device* device)
     : contraction_(std::move(contraction)), hardware_(hardware), device_(device) {
   if (device == nullptr) return;
-  if (device->config() != hardware.config())
+  if (device->config() != hardware.config()) {
     refuse("the device to tune on has another configuration");
+  }
   const auto relocate = [&](Stored& tensor) {
     const Buffer& buffer =
         buffers_.emplace_back(device->allocate(size_t(tensor.bytes(hardware.config()))));
     tensor.grid.base = buffer.address() / hardware.config().element_bytes(tensor.memory);
   };
-  for (Stored* tensor : {&contraction_.input, &contraction_.weights, &contraction_.output})
+  for (Stored* tensor : {&contraction_.input, &contraction_.weights, &contraction_.output}) {
     relocate(*tensor);
+  }
   std::ranges::for_each(contraction_.constants, relocate);
   std::ranges::for_each(contraction_.words, relocate);
 }
@@ -113,8 +115,9 @@ uint64_t Stopwatch::cycles(const Schedule& schedule) const {
   std::chrono::duration<double, std::micro> best = std::chrono::hours(1);
   for (int i = 0; i < 3; ++i) {
     const auto start = std::chrono::steady_clock::now();
-    if (const uint64_t counted = device_->run(loaded).counters.cycles(); counted != 0)
+    if (const uint64_t counted = device_->run(loaded).counters.cycles(); counted != 0) {
       return counted;
+    }
     best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
   }
   return uint64_t(best.count() * hardware_.design.clock_mhz);

@@ -21,8 +21,9 @@ Shape transposed(const Shape& shape, const Shape& axes) {
 }
 
 void require_rank(const Tensor& x, size_t rank, std::string_view layout) {
-  if (x.rank() != rank)
+  if (x.rank() != rank) {
     refuse("{} needs {} axes, not the shape {}", layout, rank, to_string(x.shape()));
+  }
 }
 
 }  // namespace
@@ -52,8 +53,9 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   if (const auto open = std::ranges::find(known, -1); open != known.end()) {
     *open = 1;
     const int64_t rest = count_values(known);
-    if (count_values(x.shape()) % rest != 0)
+    if (count_values(x.shape()) % rest != 0) {
       refuse("cannot reshape {} to {}", to_string(x.shape()), to_string(shape));
+    }
     *open = count_values(x.shape()) / rest;
   }
   return Graph::reshaped(x, known);
@@ -62,8 +64,9 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
 Tensor squeeze(const Tensor& x, const Shape& axes) {
   AxisSet dropped = parse_axes(axes, x.shape());
   for (size_t axis = 0; axis < x.rank(); ++axis) {
-    if (dropped[axis] && x.shape()[axis] != 1)
+    if (dropped[axis] && x.shape()[axis] != 1) {
       refuse("axis {} of {} is not of extent 1", axis, to_string(x.shape()));
+    }
     if (axes.empty()) dropped[axis] = x.shape()[axis] == 1;
   }
   return Graph::reshaped(x, without_axes(x.shape(), dropped));

@@ -63,8 +63,9 @@ std::vector<Lane> Wide::digits(int64_t largest_top) const {
 
 Wide Wide::of_digits(const std::vector<Lane>& digits, const Lane& factor) {
   Wide sum(0);
-  for (size_t i = 0; i < digits.size(); ++i)
+  for (size_t i = 0; i < digits.size(); ++i) {
     sum = sum + (Wide(digits[i] * factor) << int(i) * kDigitBits);
+  }
   return sum;
 }
 

@@ -14,8 +14,9 @@ Workload parse_workload(std::string_view json) {
   const JsonInput document = JsonInput::parse(json);
   const JsonInput object = document.find("workload").value_or(document);
   const auto op = std::ranges::find(Workload::kOpNames, object["op"].text());
-  if (op == Workload::kOpNames.end())
+  if (op == Workload::kOpNames.end()) {
     object["op"].refuse("must be dense, conv2d or conv2d_transpose");
+  }
   Workload w{Workload::Op(op - Workload::kOpNames.begin())};
 
   std::vector<std::string_view> known{"op", "shift", "bias", "clip"};
@@ -48,8 +49,9 @@ Workload parse_workload(std::string_view json) {
 }
 
 std::string to_string(const Workload& w) {
-  if (w.op == Workload::Op::Dense)
+  if (w.op == Workload::Op::Dense) {
     return fmt::format("dense {}x{}x{}", w.batch, w.in_channels, w.out_channels);
+  }
   return fmt::format("{} {}x{}x{}x{} to {}, kernel {}, stride {}, pad {}{}",
                      Workload::kOpNames.at(size_t(w.op)), w.batch, w.in_channels, w.height, w.width,
                      w.out_channels, w.kernel, w.stride, w.pad,

@@ -246,8 +246,9 @@ TEST_CASE("a quantised MLP follows its float network, in one launch") {
     std::vector<float> y;
     for (size_t i = 0; i < 8 * outputs; ++i) {
       float sum = biases[layer][i % outputs];
-      for (size_t k = 0; k < inputs; ++k)
+      for (size_t k = 0; k < inputs; ++k) {
         sum += expected[i / outputs * inputs + k] * weights[layer][k * outputs + i % outputs];
+      }
       y.push_back(layer == 0 ? std::max(sum, 0.0F) : sum);
     }
     expected = y;
@@ -261,8 +262,9 @@ TEST_CASE("a quantised MLP follows its float network, in one launch") {
             {x, {8, 30}}, type, 8);
     const Array y = mlp({x, {8, 30}});
     CHECK(mlp.chain().programs().size() == 1);
-    for (size_t i = 0; i < expected.size(); ++i)
+    for (size_t i = 0; i < expected.size(); ++i) {
       CHECK(std::abs(y.values<float>()[i] - expected[i]) < tolerance);
+    }
   }
 }
 

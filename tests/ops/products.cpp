@@ -12,9 +12,10 @@ class RandomEpilogue {
     const int64_t channels = result[channel_axis];
     const auto per_channel = [&](int64_t least, int64_t most) {
       std::vector<int32_t> values(size_t(trial.between(0, 2) == 0 ? channels : 1));
-      for (int32_t& value : values)
+      for (int32_t& value : values) {
         value = int32_t(trial.coin() ? trial.between(least, most)
                                      : trial.one_of({least, most, most / 2}));
+      }
       return values;
     };
     const auto addend = [&](DType type, std::optional<Tensor>& tensor) {
@@ -67,8 +68,9 @@ class RandomEpilogue {
           (offset_ ? (*offset_)[index] : 0);
     int64_t y = narrowed(sum, type(), overflow);
     if (y < 0 && spec.relu) y = 0;
-    if (y < 0 && spec.slope)
+    if (y < 0 && spec.slope) {
       y = narrowed(Exact{y} * of_channel(*spec.slope) >> spec.slope_shift, type(), overflow);
+    }
     return spec.clip ? std::clamp<int64_t>(y, spec.clip->first, spec.clip->second) : y;
   }
 
@@ -260,8 +262,9 @@ TEST_CASE("int16 GEMM and FCN are GEMX's formula, bit for bit") {
     Numbers a = trial.numbers(DType::Int16, {is_long ? 1 : trial.extent(20), k});
     Numbers b = trial.numbers(DType::Int16, {k, is_long ? 1 : trial.extent(20)});
     if (trial.between(0, 2) == 0 || is_long) {  // Sums of extremes reach 2^47, and wrap.
-      for (Numbers* side : {&a, &b})
+      for (Numbers* side : {&a, &b}) {
         std::ranges::fill(side->values, trial.one_of({-32768, 32767, 32640, -1}));
+      }
     }
     Numbers c = product_of(a, b);
     const Numbers x = trial.numbers(DType::Int32, c.shape);

@@ -65,8 +65,9 @@ inline Exact wrap(Exact value, int bits) { return value << (128 - bits) >> (128 
 inline Exact rounded(Exact numerator, Exact denominator, Rounding rounding) {
   if (denominator < 0) return rounded(-numerator, -denominator, rounding);
   if (rounding == Rounding::Up) return -rounded(-numerator, denominator, Rounding::Down);
-  if (rounding == Rounding::Nearest)
+  if (rounding == Rounding::Nearest) {
     return rounded(2 * numerator + denominator, 2 * denominator, Rounding::Down);
+  }
   return numerator / denominator - (numerator % denominator < 0 ? 1 : 0);
 }
 
@@ -164,12 +165,14 @@ class Trial {
   uint32_t seed_;
 };
 
-/// Runs `check` for `count` seeds on the model, and for two on the RTL where it is built.
+/// Runs `check` for `count` seeds on the model, and for four on the RTL where it is built.
 /// VTAKIT_OPS_TRIALS multiplies the count, for a longer search.
 inline void for_each_trial(uint32_t count, const std::function<void(Trial&)>& check) {
   if (const char* factor = std::getenv("VTAKIT_OPS_TRIALS")) count *= uint32_t(std::stoul(factor));
-  const bool has_rtl = std::ranges::count(backend_names(), "rtl") != 0;
-  for (uint32_t seed = 0; seed < count + (has_rtl ? 2 : 0); ++seed) {
+  for (uint32_t seed = 0; seed < count + 4; ++seed) {
+    const bool is_built =
+        std::string_view(VTAKIT_RTL_CORES).find(name(Core(seed % 2))) != std::string::npos;
+    if (seed >= count && !is_built) continue;
     CAPTURE(seed);
     Trial trial(seed, seed < count ? "sim" : "rtl");
     check(trial);

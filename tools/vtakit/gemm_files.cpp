@@ -46,8 +46,9 @@ ops::Shape parse_shape(std::string_view text) {
 // One value of a type such as "<i4", in little-endian order.
 double decode(const std::array<char, 8>& bytes, char kind, size_t size) {
   const auto bits = std::bit_cast<uint64_t>(bytes);
-  if (kind == 'f')
+  if (kind == 'f') {
     return size == 4 ? std::bit_cast<float>(uint32_t(bits)) : std::bit_cast<double>(bits);
+  }
   const size_t spare = 64 - 8 * size;
   return kind == 'i' ? double(int64_t(bits << spare) >> spare) : double(bits);
 }
@@ -58,8 +59,9 @@ Table parse_npy(std::string_view file, int32_t lowest, int32_t highest) {
     return std::exchange(file, file.substr(bytes)).substr(0, bytes);
   };
   const int version = take(kNpyMagic.size() + 2)[kNpyMagic.size()];
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     throw Error(fmt::format("the .npy file has version {}, not 1 to 3", version));
+  }
   uint32_t length = 0;
   std::ranges::copy(take(version == 1 ? 2 : 4), reinterpret_cast<char*>(&length));
   const std::string_view header = take(length);
@@ -73,8 +75,9 @@ Table parse_npy(std::string_view file, int32_t lowest, int32_t highest) {
   const auto size = size_t(type[2] - '0');
   const bool by_columns = entry(header, "fortran_order", ' ', ",}") == "True";
   const ops::Shape shape = parse_shape(entry(header, "shape", '(', ")"));
-  if (shape.size() > 2)
+  if (shape.size() > 2) {
     throw Error(fmt::format("the array is {}, not a matrix", ops::to_string(shape)));
+  }
   const auto count = size_t(ops::count_values(shape));
   const std::string_view data = take(count * size);
 
@@ -122,8 +125,9 @@ void write_text(std::ostream& out, const Array& matrix, char separator) {
 
 Array read_matrix(const std::filesystem::path& file, DType type) {
   return parse_file(file, kLargestFile, [&](std::string_view text) {
-    if (text.starts_with("PK\3\4"))
+    if (text.starts_with("PK\3\4")) {
       throw Error("this is an archive, such as .npz or .xlsx; save one matrix as .npy or text");
+    }
     const auto parse = text.starts_with(kNpyMagic) ? parse_npy : parse_table;
     const Table table = parse(text, int32_t(lowest(type)), int32_t(highest(type)));
     return ops::quantize({table.values, {int64_t(table.rows), int64_t(table.columns)}}, type, 1);

@@ -28,8 +28,9 @@ struct Data {
     for (Array* array : {&input, &weights}) {
       for (int8_t& value : array->values<int8_t>()) value = int8_t(random());
     }
-    for (int32_t& value : bias.values<int32_t>())
+    for (int32_t& value : bias.values<int32_t>()) {
       value = layer.bias ? int32_t(random() % 128) - 64 : 0;
+    }
   }
 
   Array input;
@@ -51,8 +52,9 @@ std::vector<int16_t> channels_last(const Array& array) {
 uint32_t dot(const int16_t* a, const int16_t* b, int64_t count) {
   constexpr int64_t kRun = 16;  // A fixed length, which the compiler vectorises.
   uint32_t sum = 0;
-  for (; count >= kRun; count -= kRun, a += kRun, b += kRun)
+  for (; count >= kRun; count -= kRun, a += kRun, b += kRun) {
     sum += uint32_t(std::inner_product(a, a + kRun, b, 0));
+  }
   return sum + uint32_t(std::inner_product(a, a + count, b, 0));
 }
 
@@ -141,8 +143,9 @@ class Op {
 
   int run() {
     const bool has_values = device_.simulation.values != Values::None;
-    if (!has_values && !save_.empty())
+    if (!has_values && !save_.empty()) {
       throw Error("--save needs values, and --values none computes none");
+    }
     const Workload workload = read_workload(file_);
     Device device = open_device(device_);
     ops::Chain chain(device, tuning_);

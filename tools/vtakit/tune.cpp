@@ -34,8 +34,9 @@ class Tune {
 
   int run() {
     std::vector<ops::Workload> workloads = ops::random_workloads(random_, fit_.seed);
-    for (const std::string& file : files_)
+    for (const std::string& file : files_) {
       workloads.insert(workloads.end() - ptrdiff_t(random_), read_workload(file));
+    }
     if (workloads.empty() && !fits_) throw Error("name a workload, or give --random N or --fit");
 
     if (options_.backend == "sim") options_.simulation.values = Values::None;
