@@ -115,6 +115,11 @@ Accelerated::Accelerated(Device& device, const Network& network, uint32_t steps)
       // h of each cell: zero, then after each step.
       outputs_(device.allocate((size_t{steps} + 1) * kCells *
                                vector_shape(device.config()).packed_size())) {
+  // Without MUL, a step takes some 4,000 instructions.
+  constexpr uint32_t kMostStepsWithoutMul = 1000;
+  if (!capabilities_of(device.target()).multiplies && steps > kMostStepsWithoutMul) {
+    throw Error("upstream's cores take at most " + std::to_string(kMostStepsWithoutMul) + " steps");
+  }
   LstmBuilder b(device.config(), device.target());
   b.load_weights(weights_);
   b.split();

@@ -28,12 +28,12 @@ class ProcessorPlatform final : public Platform {
   uint64_t advance(uint64_t cycles) override {
     write_register(reg::kInterruptEnable, sim::Accelerator::kInterruptAtRest);
     write_register(reg::kGlobalInterruptEnable, 1);
-    const sc_time start = sc_core::sc_time_stamp();
+    const uint64_t start = sc_core::sc_time_stamp().value();
     const sc_time& period = system_.vta.clock_period();
     sc_core::wait(period * double(cycles), system_.interrupt.posedge_event());
     write_register(reg::kInterruptStatus, read_register(reg::kInterruptStatus));
     if (system_.interrupt.read()) sc_core::wait(system_.interrupt.negedge_event());
-    return (sc_core::sc_time_stamp() - start).value() / period.value();
+    return (sc_core::sc_time_stamp().value() - start) / period.value();
   }
 
   DmaRegion allocate(size_t bytes) override { return system_.memory.pages.allocate(bytes); }

@@ -76,7 +76,9 @@ TEST_CASE("recorded cases run on a board, unless upstream's core would fail", "[
     CHECK(run("base-registers/gemm-256-two-threads", hardware).status == 0);
   }
   CHECK(run("corners/alu-multiply", Target::Vtakit).status == 0);
-  CHECK(mentions(run("corners/alu-multiply", Target::UpstreamHls).out, "has no MUL"));
+  const Outcome refused = run("corners/alu-multiply", Target::UpstreamHls);
+  CHECK(mentions(refused.out, "has no MUL"));
+  CHECK(mentions(refused.out, "counters"));  // The driver's answer, and not the emulated FPGA's.
 }
 
 TEST_CASE("the LSTM needs no coherent caches, and no MUL") {

@@ -139,13 +139,13 @@ void Vta::run() {
   constexpr uint64_t kCyclesAhead = 1 << 16;
   for (;;) {
     while (!accelerator_.is_running()) wait(changed_);
-    const sc_time start = sc_core::sc_time_stamp();
+    const uint64_t start = sc_core::sc_time_stamp().value();
     was_reset_ = false;
     model_.lock();
     const uint64_t cycles = accelerator_.work_ahead(kCyclesAhead);
     model_.unlock();
 
-    const sc_time end = start + sc_time::from_value(period_.value() * cycles);
+    const sc_time end = sc_time::from_value(start + period_.value() * cycles);
     if (end > sc_core::sc_time_stamp()) wait(end - sc_core::sc_time_stamp(), reset_);
     if (was_reset_) continue;
     accelerator_.pass(cycles);

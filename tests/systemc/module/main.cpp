@@ -43,9 +43,9 @@ void check_time_and_interrupt(platform::System& system) {
   device.launch(program.parts[0]);
   sc_core::wait(cycle * 1000);
   device.reset();
-  const sc_time start = sc_core::sc_time_stamp();
+  const sc_time end = sc_core::sc_time_stamp() + cycle * cycles;
   require(double(device.run(program).counters.cycles()) == cycles, "a reset leaves no cycles");
-  require(sc_core::sc_time_stamp() - start == cycle * cycles, "a reset leaves no time");
+  require(sc_core::sc_time_stamp() == end, "a reset leaves no time");
 }
 
 void check_freed_memory(platform::System& system) {

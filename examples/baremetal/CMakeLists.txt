@@ -1,0 +1,21 @@
+# The firmware is a project of its own, since it needs another compiler. `baremetal` builds it and
+# boots it on QEMU, with the model as its FPGA.
+include(ExternalProject)
+ExternalProject_Add(firmware
+  SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/firmware
+  BINARY_DIR ${PROJECT_BINARY_DIR}/firmware
+  CMAKE_ARGS --toolchain ${PROJECT_SOURCE_DIR}/cmake/toolchains/cortex-a9.cmake
+             -DCMAKE_BUILD_TYPE=MinSizeRel
+             -DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}
+  BUILD_ALWAYS ON INSTALL_COMMAND "" EXCLUDE_FROM_ALL ON)
+
+# Never built: it tells editors and clang-tidy how to read the firmware's sources.
+file(GLOB sources firmware/*.cpp ${PROJECT_SOURCE_DIR}/driver/baremetal/*.cpp)
+add_library(firmware_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(firmware_sources PRIVATE ${PROJECT_SOURCE_DIR}/tools/cosim)
+target_link_libraries(firmware_sources PRIVATE lstm_network)
+
+add_custom_target(baremetal
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh $<TARGET_FILE:vtakit-cosim>
+          ${PROJECT_BINARY_DIR}/firmware/lstm.elf
+  DEPENDS firmware USES_TERMINAL)
