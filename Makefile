@@ -47,6 +47,11 @@ synth: ## Estimate the cores' resources and logic depth with Yosys
 	cmake --preset default --log-level=WARNING
 	cmake --build build --target synth
 
+baremetal: ## Boot the bare-metal LSTM on QEMU's Zynq, with the model as its FPGA
+	@tools/setup.sh model baremetal
+	cmake --preset demo --log-level=WARNING
+	cmake --build build --target baremetal
+
 clean: ## Remove all builds
 	rm -rf build build-*
 
