@@ -8,14 +8,14 @@
 namespace vtakit::ops {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kCacheFormat = 1;
 constexpr uint64_t kLargestEntry = 1 << 16;
 
 // The format is in the name too, so that two versions of vtakit can share a folder.
 std::filesystem::path entry_of(const std::filesystem::path& folder, const std::string& problem) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which unlike std::hash is the same everywhere.
   for (const char letter : problem) hash = (hash ^ uint8_t(letter)) * 0x100000001b3;
-  return folder / fmt::format("v{}-{:016x}.json", kFormat, hash);
+  return folder / fmt::format("v{}-{:016x}.json", kCacheFormat, hash);
 }
 
 // Calls visit(key, number) for the numbers of a Schedule, const or not.
@@ -36,7 +36,7 @@ void for_each_number(auto& schedule, const auto& visit) {
 std::optional<Winner> find_winner(const std::filesystem::path& folder, const std::string& problem) {
   try {
     const JsonInput entry = JsonInput::parse(read_file(entry_of(folder, problem), kLargestEntry));
-    entry["format"].integer(kFormat, kFormat);
+    entry["format"].integer(kCacheFormat, kCacheFormat);
     if (entry["problem"].text() != problem) return std::nullopt;
     Winner winner{.cycles = uint64_t(entry["cycles"].integer(0, INT64_MAX)),
                   .trials = size_t(entry["trials"].integer(1, INT32_MAX)),
@@ -56,7 +56,7 @@ void keep_winner(const std::filesystem::path& folder, const std::string& problem
   std::string text = fmt::format(
       "{{\"format\": {},\n \"problem\": {},\n \"cycles\": {}, \"trials\": {}, \"on_device\": {},\n "
       "\"columns_outside\": {}",
-      kFormat, json_string(problem), winner.cycles, winner.trials, winner.on_device,
+      kCacheFormat, json_string(problem), winner.cycles, winner.trials, winner.on_device,
       winner.schedule.columns_outside);
   for_each_number(winner.schedule, [&](std::string_view key, int64_t number) {
     text += fmt::format(", \"{}\": {}", key, number);

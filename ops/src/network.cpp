@@ -11,7 +11,7 @@
 namespace vtakit::ops {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kPredictorFormat = 1;
 constexpr uint64_t kLargestFile = 1 << 20;
 
 // Costs count as shares of the predicted time, which lets small shapes teach about large ones.
@@ -147,9 +147,9 @@ Network Network::train(const std::vector<Sample>& samples, uint64_t seed,
 Network Network::load(const std::filesystem::path& file, const Design& design) {
   return parse_file(file, kLargestFile, [&](std::string_view text) {
     const JsonInput stored = JsonInput::parse(text);
-    if (const int64_t format = stored["format"].integer(1, INT32_MAX); format != kFormat) {
+    if (const int64_t format = stored["format"].integer(1, INT32_MAX); format != kPredictorFormat) {
       refuse("the predictor has format {}, and this vtakit reads {}; fit it again", format,
-             kFormat);
+             kPredictorFormat);
     }
     if (stored["design"].text() != identify(design)) {
       refuse("the predictor was fitted for the design {}, not {}", stored["design"].text(),
@@ -173,8 +173,8 @@ void Network::save(const std::filesystem::path& file, const Design& design) cons
   for (const float weight : weights_) {
     numbers += fmt::format("{}{}", numbers.empty() ? "" : ",", weight);
   }
-  write_file(file, fmt::format("{{\"format\": {}, \"design\": {}, \"weights\": [{}]}}\n", kFormat,
-                               json_string(identify(design)), numbers));
+  write_file(file, fmt::format("{{\"format\": {}, \"design\": {}, \"weights\": [{}]}}\n",
+                               kPredictorFormat, json_string(identify(design)), numbers));
 }
 
 }  // namespace vtakit::ops

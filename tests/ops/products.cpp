@@ -22,7 +22,7 @@ class RandomEpilogue {
       Shape shape(result.size(), 1);
       shape[channel_axis] = channels;
       const bool is_vector = trial.coin();
-      const Numbers values = trial.numbers(type, is_vector ? shape : result);
+      Numbers values = trial.numbers(type, is_vector ? shape : result);
       tensor = trial.tensor(values);
       if (is_vector) tensor = reshape(*tensor, {channels});
       return values;

@@ -31,8 +31,7 @@ ops::Progress progress_lines() {
 
 ops::Workload read_workload(const std::filesystem::path& path) {
   constexpr uint64_t kLargestFile = 1 << 20;
-  return parse_file(is_directory(path) ? path / "reference.json" : path, kLargestFile,
-                    ops::parse_workload);
+  return parse_file(path, kLargestFile, ops::parse_workload);
 }
 
 }  // namespace vtakit::cli

@@ -24,7 +24,7 @@ void tuning_flags(Arguments& arguments, ops::Tuning& tuning);
 /// Writes a line to standard error every second or so, and nothing for work that is quicker.
 ops::Progress progress_lines();
 
-/// Reads a JSON file, or the reference.json of a case's folder.
+/// Throws Error, naming the file and the place.
 ops::Workload read_workload(const std::filesystem::path& path);
 
 }  // namespace vtakit::cli
