@@ -102,10 +102,12 @@ double Network::cycles(const Schedule& schedule, const Forecast& forecast) const
 Network Network::train(const std::vector<Sample>& samples, uint64_t seed,
                        const Progress& progress) {
   constexpr size_t kRounds = 100;
-  constexpr size_t kBatchesPerRound = 200;
+
   constexpr size_t kBatch = 32;
   constexpr float kRate = 3e-3F;
   constexpr float kDecay = 0.05F;
+
+  const size_t batches = 2 * samples.size() / kBatch + 1;  // Two passes a round.
 
   std::mt19937_64 random(seed);
   Network network;
@@ -123,7 +125,7 @@ Network Network::train(const std::vector<Sample>& samples, uint64_t seed,
   for (size_t round = 0; round < kRounds; ++round) {
     const float rate =
         kRate * (1 + std::cos(std::numbers::pi_v<float> * float(round) / kRounds)) / 2;
-    for (size_t batch = 0; batch < kBatchesPerRound; ++batch) {
+    for (size_t batch = 0; batch < batches; ++batch) {
       std::ranges::fill(gradient, 1e-12F);  // Keeps the averages clear of slow subnormal numbers.
       for (size_t n = 0; n < kBatch; ++n) {
         const size_t i = random() % samples.size();
