@@ -1,9 +1,9 @@
 // Very long programs.
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "support/catch.hpp"
 #include "support/support.hpp"
@@ -49,6 +49,12 @@ ReplayResult check_chain(const std::vector<RawInstruction>& code) {
   return replay(case_of_chain(code), device);
 }
 
+double user_seconds_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return double(usage.ru_utime.tv_sec) + 1e-6 * double(usage.ru_utime.tv_usec);
+}
+
 }  // namespace
 
 TEST_CASE("a program of a million instructions is checked to its end") {
@@ -90,11 +96,10 @@ TEST_CASE("measure the checker's time and memory against length", "[.scaling]") 
     double best = 1e9;
     Outcome outcome;
     for (int repeat = 0; repeat < 3; ++repeat) {
-      const auto start = std::chrono::steady_clock::now();
+      const double before = user_seconds_of_children();
       outcome =
           run_program({"vtakit", "run", scratch / std::to_string(length), "--values", "none"});
-      const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-      best = std::min(best, spent.count());
+      best = std::min(best, user_seconds_of_children() - before);
       REQUIRE(outcome.status == 0);
     }
     fmt::print("{:>10} instructions: {:7.1f} ms, {:6.1f} MB\n", length, 1e3 * best,
