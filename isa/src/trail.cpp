@@ -80,7 +80,9 @@ void DramTrail::forget_through(Stamp known) {
 
 void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
   latest_sorted_ = stamp;
-  auto old = sorted_.upper_bound(begin);
+  // Long programs mostly move upwards, and then need no search.
+  const bool is_highest = sorted_.empty() || sorted_.rbegin()->first <= begin;
+  auto old = is_highest ? sorted_.end() : sorted_.upper_bound(begin);
   if (old != sorted_.end() && old->second.begin == begin && old->second.end == end) {
     old->second.stamp = stamp;
     return;
