@@ -1,5 +1,5 @@
 # A thin front for the CMake presets. Each target first installs the Debian packages that it lacks.
-.PHONY: demo build test sanitize lint format generate install fuzz synth baremetal clean
+.PHONY: demo build test python sanitize lint format generate install fuzz synth baremetal clean
 
 PREFIX ?= /usr/local
 
@@ -18,13 +18,18 @@ build: ## Build everything: the RTL, SystemC and the tests too
 test: build ## Run the tests
 	ctest --preset default
 
+python: ## Build the Python package, for PYTHONPATH=build/python
+	@tools/setup.sh model test venv
+	cmake --preset default --log-level=WARNING -DVTAKIT_PYTHON=ON
+	cmake --build build --target vtakit_python
+
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	@tools/setup.sh model test
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build --preset sanitize
 	ctest --preset sanitize
 
-lint: build ## Run the formatters' checks and the linters
+lint: build python ## Run the formatters' checks and the linters
 	@tools/setup.sh lint venv
 	.ci/lint
 

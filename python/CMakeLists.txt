@@ -1,0 +1,48 @@
+if(NOT SKBUILD)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/build/venv/bin/python CACHE FILEPATH
+      "The interpreter to build for, with nanobind installed")
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir COMMAND_ERROR_IS_FATAL ANY
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(vtakit_python NB_SUPPRESS_WARNINGS ${sources})
+target_compile_options(nanobind-static PRIVATE -w)
+target_link_libraries(vtakit_python PRIVATE vtakit::ops vtakit::fuzz lstm_network fmt::fmt)
+set_source_files_properties(src/module.cpp PROPERTIES
+  COMPILE_DEFINITIONS VTAKIT_VERSION="${PROJECT_VERSION}")
+
+# With links to its Python files the package is whole, for PYTHONPATH=build/python.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/vtakit)
+set_target_properties(vtakit_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vtakit vtakit/*.py)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vtakit/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  # The wheel brings its shared libraries. pip moves commands and package apart, so each has a copy.
+  set_target_properties(vtakit_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  set_target_properties(vtakit lstm PROPERTIES INSTALL_RPATH $ORIGIN/../lib/vtakit)
+  set_target_properties(lstm PROPERTIES OUTPUT_NAME vtakit-lstm)
+  install(TARGETS vtakit_python DESTINATION vtakit COMPONENT python)
+  install(TARGETS vtakit lstm DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  foreach(library fmt hwy)
+    get_target_property(type ${library}::${library} TYPE)
+    if(NOT type STREQUAL SHARED_LIBRARY)
+      continue()
+    endif()
+    foreach(folder vtakit/lib ${SKBUILD_DATA_DIR}/lib/vtakit)
+      install(CODE "file(REAL_PATH \"$<TARGET_FILE:${library}::${library}>\" file)
+                    cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${folder}\" OUTPUT_VARIABLE folder)
+                    file(INSTALL \"\${file}\" DESTINATION \"\${folder}\"
+                         RENAME $<TARGET_SONAME_FILE_NAME:${library}::${library}>)"
+              COMPONENT python)
+    endforeach()
+    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME ${library}.copyright
+            DESTINATION vtakit/lib COMPONENT python OPTIONAL)
+  endforeach()
+endif()

@@ -1,0 +1,31 @@
+# pip cannot install C++ libraries, so name at once all that are missing.
+block()
+  set(libraries fmt nlohmann_json hwy CLI11)
+  set(packages libfmt-dev nlohmann-json3-dev libhwy-dev libcli11-dev)
+  set(missing "")
+  foreach(library package IN ZIP_LISTS libraries packages)
+    find_package(${library} QUIET)
+    if(NOT ${library}_FOUND)
+      list(APPEND missing ${package})
+    endif()
+  endforeach()
+
+  find_package(Python COMPONENTS Interpreter Development.Module QUIET)
+  if(NOT Python_Development.Module_FOUND)
+    list(APPEND missing python3-dev)
+  endif()
+
+  find_package(verilator 5.006 QUIET)
+  find_package(ZLIB QUIET)
+  if(NOT verilator_FOUND)
+    message(STATUS "Verilator 5.006 or newer is not installed: the rtl back end is left out")
+  elseif(NOT ZLIB_FOUND AND (VTAKIT_RTL OR NOT DEFINED VTAKIT_RTL))
+    list(APPEND missing zlib1g-dev)
+  endif()
+
+  if(missing)
+    list(JOIN missing " " missing)
+    message(FATAL_ERROR "vtakit needs libraries that are not installed. On Debian or Ubuntu:\n"
+                        "  sudo apt install ${missing}\n")
+  endif()
+endblock()

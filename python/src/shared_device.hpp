@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "convert.hpp"
+#include "vtakit/ops/chain.hpp"
+#include "vtakit/runtime/backends.hpp"
+#include "vtakit/runtime/profile.hpp"
+
+// Python's threads may share any object, and drop objects in any order. These wrappers make that
+// safe while the GIL is released.
+
+namespace vtakit::python {
+
+/// Throws if Ctrl-C was pressed. Call it with or without the GIL.
+void check_signals();
+
+/// What one run leaves behind.
+struct Run {
+  std::shared_ptr<const Profile> profile;
+  std::vector<Diagnostic> warnings;
+};
+
+/// A Device that threads take turns on. Copies are the same device.
+class SharedDevice {
+ public:
+  SharedDevice(const DeviceOptions& options, bool records_timeline);
+
+  const DeviceOptions& options() const { return state_->options; }
+  const Design& design() const { return state_->device.design(); }
+  Target target() const { return state_->device.target(); }
+  bool operator==(const SharedDevice&) const = default;
+
+  /// Returns work(device), called without the GIL.
+  template <class Work>
+  auto use(Work work) const {
+    // In this order: the lock's holder takes the GIL to check for signals.
+    const nb::gil_scoped_release released;
+    const std::lock_guard lock(state_->mutex);
+    return work(state_->device);
+  }
+
+  /// The same for work that returns a RunResult.
+  template <class Work>
+  Run run(Work work) const {
+    return use([&](Device& device) {
+      state_->last_run.reset();
+      std::optional<Recorder> recorder;
+      if (state_->records_timeline) recorder.emplace(device);
+      RunResult result = work(device);
+      auto profile = std::make_shared<Profile>(recorder ? recorder->take() : Profile{design()});
+      profile->counters = result.counters;
+      return state_->last_run.emplace(Run{std::move(profile), std::move(result.warnings)});
+    });
+  }
+  std::optional<Run> last_run() const {
+    return use([this](Device&) { return state_->last_run; });
+  }
+
+ private:
+  struct State {
+    DeviceOptions options;
+    Device device;
+    bool records_timeline;
+    std::optional<Run> last_run;
+    std::recursive_mutex mutex;  // A signal handler may free a buffer in the middle of a run.
+  };
+  std::shared_ptr<State> state_;
+};
+
+/// A value that holds memory of a device. It keeps the device alive, and takes a turn to end.
+template <class T>
+class OnDevice {
+ public:
+  /// Holds make(device).
+  template <class Make>
+  OnDevice(const SharedDevice& device, Make make)
+      : device_(device),
+        value_(device.use([&](Device& plain) { return new T(make(plain)); }),
+               [device](T* value) { device.use([value](Device&) { delete value; }); }) {}
+
+  const SharedDevice& device() const { return device_; }
+  /// For what never changes. The rest needs use().
+  T& value() const { return *value_; }
+  template <class Work>
+  auto use(Work work) const {
+    return device_.use([&](Device&) { return work(*value_); });
+  }
+
+ private:
+  SharedDevice device_;
+  std::shared_ptr<T> value_;
+};
+
+using SharedBuffer = OnDevice<Buffer>;
+using SharedChain = OnDevice<ops::Chain>;
+
+struct SharedTensor {
+  SharedChain chain;  // First, so that it is the last owner of the chain's memory.
+  ops::Tensor tensor;
+};
+
+}  // namespace vtakit::python

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def source():
+    return Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def draw():
+    """Seeded arrays over the whole range of a type."""
+    random = np.random.default_rng(1)
+
+    def array(*shape, dtype=np.int8):
+        limits = np.iinfo(dtype)
+        return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+    return array
