@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <nanobind/operators.h>
 #include <nanobind/stl/tuple.h>
 
 #include <bit>
@@ -15,6 +14,13 @@ namespace {
 // In the order of kConfigKeys.
 constexpr std::array kSizeNames{"batch",     "block",     "uop_bytes",
                                 "inp_bytes", "wgt_bytes", "acc_bytes"};
+
+constexpr const char* kEqualsSignature = "def __eq__(self, other: object, /) -> bool";
+
+template <class T>
+bool equals(const T& a, const T& b) {
+  return a == b;
+}
 
 int64_t size_in(const Config& config, size_t i) { return 1 << config.*kConfigKeys[i].value; }
 
@@ -51,7 +57,7 @@ void bind_config(nb::module_& m) {
       .def("to_json", [](const Config& self) { return to_json(self); })
       .def("depth", &Config::depth, "memory"_a, "Elements in an on-chip buffer.")
       .def("element_bytes", &Config::element_bytes, "memory"_a)
-      .def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"))
+      .def("__eq__", equals<Config>, nb::is_operator(), nb::sig(kEqualsSignature))
       .def("__hash__", [](const Config& self) { return nb::hash(nb::cast(describe(self))); })
       .def("__repr__", describe)
       .def("__getstate__", [](const Config& self) { return to_json(self); })
@@ -93,7 +99,7 @@ void bind_design(nb::module_& m) {
       .def_ro("clock_mhz", &Design::clock_mhz)
       .def_prop_ro("peak_macs", &Design::peak_macs, "Multiply-accumulates in one cycle.")
       .def("resources", sim::estimate_resources, "An estimate, by formula.")
-      .def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"))
+      .def("__eq__", equals<Design>, nb::is_operator(), nb::sig(kEqualsSignature))
       .def("__hash__", [](nb::handle_t<Design> self) { return nb::hash(nb::repr(self)); })
       .def("__repr__",
            [](const Design& self) {
