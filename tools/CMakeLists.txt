@@ -3,15 +3,13 @@ add_subdirectory(cli)
 if(LINUX)
   add_subdirectory(cosim)
 endif()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
 
 include(${PROJECT_SOURCE_DIR}/examples/lstm/Network.cmake)
 
 # Each subcommand is one file, which registers itself.
 file(GLOB commands CONFIGURE_DEPENDS vtakit/*.cpp)
 add_executable(vtakit ${commands})
-target_link_libraries(vtakit PRIVATE vtakit_cli lstm_network $<TARGET_NAME_IF_EXISTS:vtakit::ops>
-                      $<TARGET_NAME_IF_EXISTS:vtakit::fuzz> Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(vtakit PRIVATE vtakit_cli lstm_network vtakit::ops vtakit::fuzz
+                      Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS vtakit)

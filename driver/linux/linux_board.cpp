@@ -66,7 +66,7 @@ class LinuxBoard final : public Platform {
 
   DmaRegion allocate(size_t bytes) override {
     if (bytes >= dma_end_) throw Error(fmt::format("{} bytes do not fit the board's DRAM", bytes));
-    const size_t size = (bytes + kPageBytes - 1) / kPageBytes * kPageBytes;
+    const auto size = size_t(page_above(bytes));
     const auto [data, address] = memory_->allocate(size);
     const DmaRegion region{data, uint32_t(address), size};
     if (address % kPageBytes != 0 || address > dma_end_ - size) {

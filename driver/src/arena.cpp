@@ -22,7 +22,7 @@ DmaRegion Arena::allocate(size_t bytes) {
     throw Error(
         fmt::format("no room for {} more bytes in the {} bytes of DMA memory", bytes, pages_.size));
   }
-  const size_t size = (std::max<size_t>(bytes, 1) + kPageBytes - 1) / kPageBytes * kPageBytes;
+  const auto size = size_t(page_above(std::max<size_t>(bytes, 1)));
   taken_.emplace(offset, size);
   return {pages_.data + offset, pages_.address + uint32_t(offset), size};
 }

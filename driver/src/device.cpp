@@ -74,9 +74,7 @@ RunResult Device::run(const LoadedProgram& program) {
 }
 
 void Device::set_bases(const Bases& bases) {
-  constexpr std::array kOffsets{reg::kUopBase, reg::kWgtBase, reg::kInpBase, reg::kAccBase,
-                                reg::kOutBase};
-  for (size_t i = 0; i < kOffsets.size(); ++i) {
+  for (size_t i = 0; i < reg::kBases.size(); ++i) {
     const auto memory = Memory(i);
     if (bases.of(memory) % config().element_bytes(memory) != 0) {
       throw Error(fmt::format("the {} base {:#x} is not a multiple of its element size, {} bytes",
@@ -84,7 +82,7 @@ void Device::set_bases(const Bases& bases) {
     }
   }
   drain();
-  for (size_t i = 0; i < kOffsets.size(); ++i) write(kOffsets[i], bases.of(Memory(i)));
+  for (size_t i = 0; i < reg::kBases.size(); ++i) write(reg::kBases[i], bases.of(Memory(i)));
 }
 
 void Device::launch(const Launch& instructions) {

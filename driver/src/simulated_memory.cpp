@@ -11,9 +11,7 @@ namespace {
 constexpr uint64_t kAddressSpace = uint64_t{1} << 32;
 constexpr size_t kCacheLine = 64;
 
-uint64_t whole_pages(size_t bytes) {
-  return (std::max<uint64_t>(bytes, 1) + kPageBytes - 1) / kPageBytes * kPageBytes;
-}
+uint64_t whole_pages(size_t bytes) { return page_above(std::max<uint64_t>(bytes, 1)); }
 
 // Calls copy(device bytes, offset, count) for each window under the range.
 template <class Copy>

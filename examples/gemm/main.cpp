@@ -40,14 +40,17 @@ std::vector<int8_t> on_host(const Options& options, const std::vector<int8_t>& a
     for (size_t k = 0; k < options.k; ++k) {
       const int factor = a[row * options.k + k];
       const int8_t* b_row = &b[k * options.n];
-      for (size_t column = 0; column < sums.size(); ++column) sums[column] += factor * b_row[column];
+      for (size_t column = 0; column < sums.size(); ++column)
+        sums[column] += factor * b_row[column];
     }
-    for (const int64_t sum : sums) c.push_back(int8_t(std::clamp<int64_t>(sum >> options.shift, 0, 127)));
+    for (const int64_t sum : sums)
+      c.push_back(int8_t(std::clamp<int64_t>(sum >> options.shift, 0, 127)));
   }
   return c;
 }
 
 int run(const Options& options) {
+  if (options.device.simulation.values == Values::None) throw Error("this example needs values");
   const ops::Shape a_shape{options.m, options.k};
   const ops::Shape b_shape{options.k, options.n};
   std::mt19937 random(options.seed);
@@ -62,8 +65,8 @@ int run(const Options& options) {
   const ops::Tensor weights = chain.constant({b, b_shape});
 
   // 2. The epilogue runs on the ALU while the sums are still on chip, so only int8 goes to DRAM.
-  // matmul pads the matrices to whole blocks and cuts them into tiles that fit the buffers. With two
-  // tiles in a buffer, one is loaded or stored while the other is multiplied.
+  // matmul pads the matrices to whole blocks and cuts them into tiles that fit the buffers. With
+  // two tiles in a buffer, one is loaded or stored while the other is multiplied.
   const ops::Tensor output = ops::matmul(input, weights,
                                          {.output = {ops::DType::Int8},
                                           .bias = chain.constant({bias, {options.n}}),
@@ -78,7 +81,8 @@ int run(const Options& options) {
   const bool ok = std::ranges::equal(c.values<int8_t>(), on_host(options, a, b, bias));
   if (options.json) {
     // Of the multiplications that were asked for, without those of the padding.
-    const double macs_per_cycle = double(options.m) * options.k * options.n / double(counters.cycles());
+    const double macs_per_cycle =
+        double(options.m) * options.k * options.n / double(counters.cycles());
     cli::JsonObject()
         .add("ok", ok)
         .add("cycles", counters.cycles())
@@ -86,9 +90,9 @@ int run(const Options& options) {
         .add("utilisation", macs_per_cycle / double(device.design().peak_macs()))
         .print();
   } else {
-    fmt::print("{} x {} x {}: {} the host reference\nschedule: {}\n{}", options.m, options.k, options.n,
-               ok ? "equal to" : "DIFFERENT from", to_string(chain.choices()[0].schedule),
-               summary(device.design(), counters));
+    fmt::print("{} x {} x {}: {} the host reference\nschedule: {}\n{}", options.m, options.k,
+               options.n, ok ? "equal to" : "DIFFERENT from",
+               to_string(chain.choices()[0].schedule), summary(device.design(), counters));
   }
   return ok ? cli::kSuccess : cli::kProgramIsWrong;
 }
@@ -97,14 +101,15 @@ int run(const Options& options) {
 
 int main(int argc, char** argv) {
   Options options;
-  return cli::main(argc, argv, "An int8 GEMM with bias, shift and ReLU on VTA.", [&](cli::Arguments& arguments) {
-    arguments.number("M,-m", options.m, "Rows of A", 1);
-    arguments.number("K,-k", options.k, "Columns of A, and rows of B", 1);
-    arguments.number("N,-n", options.n, "Columns of B", 1);
-    arguments.number("--shift", options.shift, "Bits to drop from each sum", 0, 31);
-    arguments.number("--seed", options.seed, "For the random matrices");
-    arguments.flag("--json", options.json, "Print one JSON object");
-    cli::device_flags(arguments, options.device);
-    arguments.action([&] { return run(options); });
-  });
+  return cli::main(
+      argc, argv, "An int8 GEMM with bias, shift and ReLU on VTA.", [&](cli::Arguments& arguments) {
+        arguments.number("M,-m", options.m, "Rows of A", 1);
+        arguments.number("K,-k", options.k, "Columns of A, and rows of B", 1);
+        arguments.number("N,-n", options.n, "Columns of B", 1);
+        arguments.number("--shift", options.shift, "Bits to drop from each sum", 0, 31);
+        arguments.number("--seed", options.seed, "For the random matrices");
+        arguments.flag("--json", options.json, "Print one JSON object");
+        cli::device_flags(arguments, options.device);
+        arguments.action([&] { return run(options); });
+      });
 }

@@ -32,6 +32,7 @@ lstm::Network read_network(const std::filesystem::path& folder) {
 }
 
 int run(const Options& options) {
+  if (options.device.simulation.values == Values::None) throw Error("this example needs values");
   const lstm::Network network =
       options.data.empty() ? lstm::default_network() : read_network(options.data);
   Device device = open_device(options.device);

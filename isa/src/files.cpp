@@ -40,6 +40,19 @@ std::string read_file(const fs::path& path, uint64_t most_bytes) {
   return content;
 }
 
+void require_folder_of(const fs::path& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  const fs::path folder = (whole.has_filename() ? whole : whole.parent_path()).parent_path();
+  if (!fs::is_directory(folder))
+    throw Error(
+        fmt::format("cannot write {}: there is no folder {}", path.string(), folder.string()));
+}
+
+void require_unused_folder(const fs::path& folder) {
+  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
+  throw Error(fmt::format("{} exists; name a new folder, or remove it", folder.string()));
+}
+
 fs::path scratch_beside(const fs::path& path) {
   std::random_device random;
   return path.parent_path() / fmt::format(".vtakit-{:08x}{:08x}", random(), random());

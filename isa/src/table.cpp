@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <optional>
 
 #include "vtakit/isa/error.hpp"
@@ -55,11 +56,16 @@ std::optional<double> number(std::string_view field) {
   return value;
 }
 
+size_t count_numbers(const std::vector<std::string_view>& fields) {
+  return size_t(
+      std::ranges::count_if(fields, [](auto field) { return number(field).has_value(); }));
+}
+
 // A row with a slip in it still begins like a number, or is mostly numbers.
 bool is_title(const std::vector<std::string_view>& fields) {
-  const auto numbers =
-      std::ranges::count_if(fields, [](auto field) { return number(field).has_value(); });
-  return fields[0].find_first_of("0123456789+-#") != 0 && 2 * size_t(numbers) < fields.size();
+  constexpr std::string_view kTypesetMinus = "\xE2\x88\x92";
+  return fields[0].find_first_of("0123456789+-#") != 0 && !fields[0].starts_with(kTypesetMinus) &&
+         2 * count_numbers(fields) < fields.size();
 }
 
 }  // namespace
@@ -70,12 +76,22 @@ Table parse_table(std::string_view text, int32_t lowest, int32_t highest) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   Table table;
   std::vector<std::string_view> fields;
+  std::map<size_t, size_t> doubtful_titles;  // Lines, by their number of fields.
   for (size_t line_number = 1; !text.empty(); ++line_number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
     split(line.substr(0, comment_in(line)), fields);
-    if (fields.empty() || (table.rows == 0 && is_title(fields))) continue;
+    if (fields.empty()) continue;
+    if (table.rows == 0 && is_title(fields)) {
+      if (count_numbers(fields) != 0) doubtful_titles.emplace(fields.size(), line_number);
+      continue;
+    }
+    if (const auto title = doubtful_titles.find(fields.size()); title != doubtful_titles.end()) {
+      throw Error(fmt::format(
+          "line {}: this looks like a row with values missing; if it is a title, put # before it",
+          title->second));
+    }
 
     for (const std::string_view field : fields) {
       const auto value = number(field);

@@ -79,7 +79,7 @@ void DramTrail::forget_through(Stamp known) {
 }
 
 void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
-  latest_sorted_ = stamp;
+  latest_sorted_ = std::max(latest_sorted_, stamp);
   // Long programs mostly move upwards, and then need no search.
   const bool is_highest = sorted_.empty() || sorted_.rbegin()->first <= begin;
   auto old = is_highest ? sorted_.end() : sorted_.upper_bound(begin);
@@ -100,7 +100,14 @@ void DramTrail::sort_in(uint64_t begin, uint64_t end, Stamp stamp) {
   sorted_.emplace_hint(old, end, Overlap{stamp, begin, end});
 }
 
+void DramTrail::erase(uint64_t begin, uint64_t end) {
+  if (overlaps({begin, end - begin, end - begin, 1}, 0, INT32_MAX).empty()) return;
+  sort_before(INT32_MAX);
+  sort_in(begin, end, 0);
+}
+
 void DramTrail::sort_before(Stamp stamp) {
+  searched_ = 0;
   for (; !listed().empty() && listed().front().stamp < stamp; ++listed_first_) {
     const DramRows old = merged(listed().front().rows());
     for (uint64_t row = 0, at = old.address; row < old.count; ++row, at += old.stride) {
@@ -113,10 +120,18 @@ std::vector<DramTrail::Overlap> DramTrail::overlaps(const DramRows& rows, Stamp 
                                                     Stamp asker) {
   forget_through(known);
   if (!may_overlap(rows.address, rows.end())) return {};
-  sort_before(asker);
+  const DramRows asked = merged(rows);
+  constexpr uint64_t kStepsToSortRow = 16;
+  uint64_t cost_to_sort = 0;
+  for (const Access& access : listed()) {
+    const DramRows old = merged(access.rows());
+    cost_to_sort += kStepsToSortRow * old.count;
+    searched_ +=
+        old.address < asked.end() && asked.address < old.end() ? old.count + asked.count : 1;
+  }
+  if (searched_ > cost_to_sort) sort_before(asker);
 
   std::vector<Overlap> found;
-  const DramRows asked = merged(rows);
   for (uint64_t row = 0, at = asked.address; row < asked.count; ++row, at += asked.stride) {
     const uint64_t end = at + asked.row_bytes;
     for (auto old = sorted_.upper_bound(at); old != sorted_.end() && old->second.begin < end;

@@ -23,10 +23,10 @@ std::string describe(const Contraction& p) {
 }
 
 // Everything that decides which schedule is best.
-std::string identify(const Contraction& p, const Hardware& hardware) {
+std::string identify(const Contraction& p, const Hardware& hardware, const Tuning& tuning) {
   const Design& design = hardware.design;
   Shape numbers{design.bus_bits,
-                design.memory_latency,
+                (tuning.device != nullptr ? tuning.device->design() : design).memory_latency,
                 p.output.planes(),
                 p.epilogue.registers(),
                 int64_t(p.epilogue.instructions()),
@@ -125,7 +125,7 @@ uint64_t Stopwatch::cycles(const Schedule& schedule) const {
 
 Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning) {
   Choice choice{describe(contraction)};
-  const std::string key = tuning.cache.empty() ? "" : identify(contraction, hardware);
+  const std::string key = tuning.cache.empty() ? "" : identify(contraction, hardware, tuning);
   if (const auto known = tuning.cache.empty() ? std::nullopt : find_winner(tuning.cache, key)) {
     // A stored schedule is only believed if it is one of ours.
     for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling&) {

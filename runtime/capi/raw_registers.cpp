@@ -60,9 +60,7 @@ void RawRegisters::launch() {
   controls_[0] = reg::kApDone;
   will_finish_ = has_finish(instructions);
   try {
-    session_.launch({get(reg::kUopBase), get(reg::kWgtBase), get(reg::kInpBase), get(reg::kAccBase),
-                     get(reg::kOutBase)},
-                    instructions);
+    session_.launch(reg::read_bases(get), instructions);
   } catch (const Fault& fault) {
     fault_ = fault;  // As on hardware, the host learns of it when it polls.
   }

@@ -49,7 +49,7 @@ void Recording::after_finish() {
 }
 
 void Recording::after_fault() {
-  if (!std::exchange(has_ended_, true)) case_.runs.back().wait = true;
+  if (!std::exchange(has_ended_, true) && !case_.runs.empty()) case_.runs.back().wait = true;
 }
 
 }  // namespace vtakit::capi

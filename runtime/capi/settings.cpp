@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include <cstdlib>
-#include <sstream>
 
+#include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/case.hpp"
 
 namespace vtakit::capi {
@@ -42,12 +42,8 @@ uint64_t number(const std::string& text, uint64_t highest) {
 
 // Outputs are written at exit, which is too late to hear that they cannot be.
 fs::path output(const std::string& text) {
-  fs::path path = fs::absolute(text).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
-  if (!fs::is_directory(path.parent_path())) {
-    throw Error(fmt::format("there is no folder {}", path.parent_path().string()));
-  }
-  return path;
+  require_folder_of(text);
+  return fs::absolute(text);
 }
 
 }  // namespace
@@ -64,13 +60,7 @@ Settings read_environment() {
   variable("VTAKIT_CONFIG", [&](Text t) { device.design.config = read_config(t); });
   variable("VTAKIT_TARGET", [&](Text t) { simulation.target = Target(choice(t, kTargetNames)); });
   variable("VTAKIT_MAX_CYCLES", [&](Text t) { device.cycle_budget = number(t, INT64_MAX); });
-  variable("VTAKIT_ALLOW", [&](Text t) {
-    std::istringstream list(t);
-    for (std::string kind; std::getline(list >> std::ws, kind, ',');) {
-      const bool is_race = choice(kind, {"race", "uninitialised", "uninitialized"}) == 0;
-      simulation.allowed.push_back(is_race ? FaultKind::Race : FaultKind::Uninitialised);
-    }
-  });
+  variable("VTAKIT_ALLOW", [&](Text t) { allow_faults(t, simulation); });
   variable("VTAKIT_CACHES", [&](Text t) {
     simulation.coherent = settings.manages_caches = choice(t, {"coherent", "non-coherent"}) == 0;
   });
@@ -89,9 +79,7 @@ Settings read_environment() {
   variable("VTAKIT_REPORT", [&](Text t) { settings.report = output(t); });
   variable("VTAKIT_RECORD", [&](Text t) {
     settings.record = output(t);
-    if (fs::exists(settings.record) && !(fs::is_directory(t) && fs::is_empty(t))) {
-      throw Error(fmt::format("{} exists; name a new folder", t));
-    }
+    require_unused_folder(t);
   });
   return settings;
 }

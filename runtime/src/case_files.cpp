@@ -145,6 +145,7 @@ Case read_case(const fs::path& path) {
 
 void write_case(const Case& recorded, const fs::path& folder) {
   recorded.validate();
+  require_unused_folder(folder);
   const fs::path target = folder.has_filename() ? folder : folder.parent_path();
   const fs::path scratch = scratch_beside(target);
   std::error_code error;

@@ -39,9 +39,10 @@ class GuardedBoard final : public Platform {
  public:
   GuardedBoard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed, uint64_t budget)
       : board_(std::move(board)),
-        options_{.values = Values::None, .allowed = std::move(allowed), .target = kTarget},
+
         budget_(budget),
-        model_(std::in_place, board_->design(), memory_, options_) {}
+        model_(board_->design(), memory_,
+               {.values = Values::None, .allowed = std::move(allowed), .target = kTarget}) {}
 
   Design design() const override { return board_->design(); }
   uint32_t read_register(uint32_t offset) override { return board_->read_register(offset); }
@@ -64,6 +65,7 @@ class GuardedBoard final : public Platform {
   }
   void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
     board_->flush(region, offset, bytes);
+    model_.machine().host_wrote(uint64_t{region.address} + offset, bytes);
   }
   void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override {
     board_->invalidate(region, offset, bytes);
@@ -81,7 +83,7 @@ class GuardedBoard final : public Platform {
     return !diagnostics_.empty() && diagnostics_.back().severity == Severity::Error;
   }
   void collect(Awaited awaited) {
-    for (Diagnostic& found : model_->machine().take_diagnostics(awaited)) {
+    for (Diagnostic& found : model_.machine().take_diagnostics(awaited)) {
       diagnostics_.push_back(std::move(found));
     }
   }
@@ -90,17 +92,17 @@ class GuardedBoard final : public Platform {
     if (is_lost_) {
       throw Error("upstream's core holds a part of a refused program; load the bitstream again");
     }
-    for (const auto& [offset, value] : arguments_) model_->write_register(offset, value);
+    for (const auto& [offset, value] : arguments_) model_.write_register(offset, value);
     for (uint32_t block = 0; block < reg::kWindowBytes; block += reg::kBlockBytes) {
-      model_->write_register(block, reg::kStart);
+      model_.write_register(block, reg::kStart);
     }
-    model_->advance(budget_);
-    if (model_->is_running()) {
-      diagnostics_.push_back({Severity::Error, FaultKind::Timeout, model_->machine().fault().second,
+    model_.advance(budget_);
+    if (model_.is_running()) {
+      diagnostics_.push_back({Severity::Error, FaultKind::Timeout, model_.machine().fault().second,
                               fmt::format("it would exceed the budget of {} cycles", budget_)});
       refuse();
     }
-    const sim::Machine& machine = model_->machine();
+    const sim::Machine& machine = model_.machine();
     if (machine.fault().first != FaultKind::None || !machine.is_fetched()) {
       collect(Awaited::Rest);
       refuse();
@@ -122,19 +124,19 @@ class GuardedBoard final : public Platform {
     is_blocked_ = machine.is_pending();
   }
 
-  // The model has run what the board has not, so it starts again. The two then agree only if the
-  // board's queues are empty too.
+  // The model has run what the board has not, so it is reset, keeping its buffers. The two then
+  // agree only if the board's queues are empty too.
   [[noreturn]] void refuse() {
     is_lost_ = spare_tokens_ != 0 || is_blocked_;
-    model_.emplace(design(), memory_, options_);
+    model_.write_register(reg::kReset, 1);
     throw Fault(std::exchange(diagnostics_, {}));
   }
 
   std::shared_ptr<Platform> board_;
-  SimulationOptions options_;
+
   uint64_t budget_;
   HostView memory_;
-  std::optional<sim::Accelerator> model_;
+  sim::Accelerator model_;
   std::map<uint32_t, uint32_t> arguments_;  // What the host wrote, by offset.
   std::vector<Diagnostic> diagnostics_;
   int spare_tokens_ = 0;

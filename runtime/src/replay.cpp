@@ -110,9 +110,10 @@ void noting_faults(size_t index, ReplayResult& result, Work work) {
 
 }  // namespace
 
-void await_run(const Case::Run& run, size_t index, Device& device, ReplayResult& result) {
+void await_run(const Case& recorded, size_t index, Device& device, ReplayResult& result) {
   noting_faults(index, result, [&] {
-    if (!run.wait) return device.drain();
+    // Nothing can carry the last run on, and its faults must not go unheard.
+    if (!recorded.runs[index].wait && index + 1 < recorded.runs.size()) return device.drain();
     const RunResult finished = device.wait();
     result.counters += finished.counters;
     note(finished.warnings, result);
@@ -154,7 +155,7 @@ ReplayResult replay(const Case& recorded, Device& device, const ReplayOptions& o
     noting_faults(index, result, [&] {  // A board's guard refuses a program at its launch.
       device.launch(run.instructions);
       if (options.after_launch) options.after_launch(index);
-      await_run(run, index, device, result);
+      await_run(recorded, index, device, result);
     });
     result.host_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -8,9 +8,6 @@
 
 namespace vtakit {
 
-constexpr uint64_t page_below(uint64_t address) { return address / kPageBytes * kPageBytes; }
-constexpr uint64_t page_above(uint64_t address) { return page_below(address + kPageBytes - 1); }
-
 /// A set of addresses, as the longest runs that it holds.
 class Spans {
  public:

@@ -103,8 +103,7 @@ uint64_t Accelerator::advance(uint64_t cycles) {
 
 uint64_t Accelerator::work_ahead(uint64_t cycles) {
   const uint64_t horizon = now_ + std::min(cycles, Machine::kForever - now_);
-  machine_.set_bases({plain(reg::kUopBase), plain(reg::kWgtBase), plain(reg::kInpBase),
-                      plain(reg::kAccBase), plain(reg::kOutBase)});
+  machine_.set_bases(reg::read_bases([this](uint32_t offset) { return plain(offset); }));
   machine_.run(horizon);
   if (machine_.is_running()) return horizon - now_;
   // A fault is not worth waiting for: it must not turn into a timeout.

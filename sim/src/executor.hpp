@@ -25,6 +25,9 @@ class Executor {
 
   void set_bases(const Bases& bases);
   void ignore_tensor_addresses() { needs_tensors_ = datapath_ != nullptr; }
+  void host_wrote(uint64_t begin, uint64_t end) {
+    if (!datapath_ && begin != end) unknown_bytes_.erase(begin, end);
+  }
   void forget_windows() { port_.forget_windows(); }
   void inspect(Machine::Inspector inspector) { inspector_ = std::move(inspector); }
   Stamp inspected() const { return inspected_; }

@@ -98,8 +98,8 @@ class Machine::State {
   }
 
   std::vector<Diagnostic> take_diagnostics(Awaited awaited) {
-    if (running_) return verdict().take();
     hazards().close_reads();
+    if (running_) return verdict().take();
     const bool waits_in_vain = awaited == Awaited::Finish && !done_;
     if (!queues_.empty() && (waits_in_vain || !chunk_.empty())) {
       // A search that a fault cut short leaves instructions queued, but only later ones.
@@ -326,6 +326,9 @@ Machine::Machine(const Design& design, Dram& dram, const SimulationOptions& opti
 Machine::~Machine() = default;
 
 void Machine::ignore_tensor_addresses() { state_->executor_.ignore_tensor_addresses(); }
+void Machine::host_wrote(uint64_t address, size_t bytes) {
+  state_->executor_.host_wrote(address, address + bytes);
+}
 void Machine::set_bases(const Bases& bases) { state_->executor_.set_bases(bases); }
 void Machine::launch(uint32_t address, uint32_t count) { state_->launch(address, count); }
 void Machine::run(uint64_t horizon) { state_->run(horizon, false); }

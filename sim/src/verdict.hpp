@@ -33,7 +33,8 @@ class Verdict {
       if (key >= error_key_) return;
       error_ = {Severity::Error, kind, listing_.place(stamp).index, message()};
       error_key_ = key;
-    } else if (warnings_.size() < kMostWarnings && !warnings_.contains(key)) {
+    } else if ((warnings_.size() < kMostWarnings || kind == FaultKind::Unchecked) &&
+               !warnings_.contains(key)) {
       warnings_[key] = {Severity::Warning, kind, listing_.place(stamp).index, message()};
     }
   }

@@ -143,6 +143,69 @@ TEST_CASE("loose files run with and without addresses") {
   }
 }
 
+TEST_CASE("no fault hides behind a run's ending, a reused address, a budget or many warnings") {
+  const test::Scratch scratch;
+  const auto answer = [&](const Case& program, std::vector<std::string> command) {
+    fs::remove_all(scratch / "case");
+    write_case(program, scratch / "case");
+    command.insert(command.end(), {scratch / "case", "--json"});
+    const auto diagnostics = JsonInput::parse(run_program(command).out)["diagnostics"].items();
+    return diagnostics.empty() ? "none" : diagnostics.back()["kind"].text();
+  };
+  const Codec codec({});
+  const auto run_of = [&](const std::vector<Instruction>& instructions, MicroOp uop = {}) {
+    std::vector<RawInstruction> raw(instructions.size());
+    std::ranges::transform(instructions, raw.begin(),
+                           [&](const auto& one) { return codec.encode(one); });
+    return Case::Run{
+        .write = {Blob::of(kCode, raw), Blob::of(kUops, std::array{codec.encode(uop)})},
+        .instructions = {kCode, uint32_t(raw.size())}};
+  };
+  const Instruction load_uop{Load{{Memory::Uop, 0, kUops / 4, 1, 1}}};
+  const Instruction store_over_uop{Store{{Memory::Out, 0, kUops / 16, 1, 1}}, {.pop_prev = true}};
+  const Instruction reset{Gemm{{0, 1}, true}, {.push_next = true}};
+  const Instruction multiply{Gemm{{0, 1}}};
+  const Instruction finish{Finish{}};
+
+  Case::Run unawaited = run_of({load_uop, reset, multiply});
+  unawaited.wait = false;
+  CHECK(answer({{}, {unawaited}}, {"vtakit", "run"}) == "uninitialised");
+
+  const Instruction two_steps{Gemm{{0, 1, {2, 1}}, true}};
+  CHECK(answer({{},
+                {run_of({load_uop, reset, store_over_uop, finish}),
+                 run_of({load_uop, two_steps, finish}, {2047})}},
+               {"vtakit", "check"}) == "sram-range");
+
+  const Instruction for_ages{Gemm{{0, 1, {16383}, {16383}}, true}};
+  CHECK(answer({{}, {run_of({load_uop, reset, multiply, for_ages, finish})}},
+               {"vtakit", "run", "--max-cycles", "9999"}) == "uninitialised");
+
+  std::vector<Instruction> noisy{load_uop};
+  for (uint32_t i = 1; i <= 30; ++i) noisy.push_back({Alu{{0, 1, {2, i}}, AluOp::Add, true}});
+  noisy.insert(noisy.end(), {reset,
+                             {store_over_uop.operation, {true, false, true}},
+                             {load_uop.operation, {false, true}},
+                             finish});
+  CHECK(answer({{}, {run_of(noisy)}}, {"vtakit", "check", "--allow", "Uninitialised,race"}) ==
+        "unchecked");
+}
+
+TEST_CASE("without --out, stores land where loads see them, and take only their pages") {
+  const test::Scratch scratch;
+  Builder b;
+  b.reset(Range{0});
+  for (const uint32_t address : {0x7000U, 0x4000'0000U}) b.store({address}, 0);
+  b.load(Memory::Inp, 0, {0x7000});
+  const Program program = b.finish();
+  save(scratch / "insn.bin", program.linked(kUops));
+  save(scratch / "uop.bin", program.uops);
+  const test::Outcome outcome = run_program({"vtakit", "run", "--insn", scratch / "insn.bin",
+                                             "--uop", (scratch / "uop.bin@0x2000").string()});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.peak_kilobytes < 200 * 1024);
+}
+
 TEST_CASE("bad usage has exit status 2") {
   for (const auto& command :
        std::vector<std::vector<std::string>>{{"vtakit"},

@@ -54,9 +54,7 @@ TEST_CASE("a footprint is exactly what the loops visit") {
 
 TEST_CASE("tables are read however they were saved") {
   for (const char* text :
-       {"1 -2\n3 4", "1,-2\r\n\r\n3,4\r\n",
-        "\xEF\xBB\xBF"
-        "1;-2;\n;;\n3;4;\n",
+       {"1 -2\n3 4", "1,-2\r\n\r\n3,4\r\n", "\uFEFF1;-2;\n;;\n3;4;\n",
         "Weights of layer 1\na\tb\n+1\t-2 # first\r3\t4", "\"1\", \"-2\"\n3.0, 4.0e+00"}) {
     const Table table = parse_table(text, -128, 127);
     CHECK(table.columns == 2);
@@ -74,6 +72,8 @@ TEST_CASE("bad tables name the place") {
                                                         {"x 2\n3 4", "line 1, column 1"},
                                                         {"nan nan\n3 4", "line 1, column 1"},
                                                         {"1,,2", "line 1"},
+                                                        {"NA,NA,1\n1,2,3", "line 1"},
+                                                        {"\u22121 \u22122\n3 4", "line 1"},
                                                         {"1,2\n#DIV/0!,4", "line 2, column 1"},
                                                         {"# nothing", "no row"}}) {
     CHECK_THROWS_WITH(parse_table(text, -128, 127), ContainsSubstring(cause));
@@ -95,9 +95,15 @@ TEST_CASE("a DRAM trail knows the last access to each byte, however long it grow
                     stamp > 5 ? stamp : 0);
       }
     }
+    if (count > 50) {
+      trail.erase(100, 200);
+      std::fill_n(&expected[100], 100, 0);
+    }
     std::vector<Stamp> found(4096);
-    for (const auto& [stamp, begin, end] : trail.overlaps({0, 4096, 4096, 1}, 5, count + 1)) {
-      std::fill_n(&found[begin], end - begin, stamp);
+    for (uint64_t byte = 0; byte < found.size(); ++byte) {
+      for (const DramTrail::Overlap& overlap : trail.overlaps({byte, 1, 1, 1}, 5, count + 1)) {
+        found[byte] = std::max(found[byte], overlap.stamp);
+      }
     }
     CHECK((found == expected));
   }

@@ -54,16 +54,15 @@ std::string presets() {
            {"STORE_ADDR", hex(kZynq7000Registers + reg::kStoreControl)}}) {
     text += preset(name, value);
   }
-  for (const auto& [name, offset] :
-       {std::pair{"FETCH_INSN_COUNT", reg::kInstructionCount},
-        {"FETCH_INSN_ADDR", reg::kInstructionAddress},
-        {"LOAD_INP_ADDR", reg::kInpBase},
-        {"LOAD_WGT_ADDR", reg::kWgtBase},
-        {"COMPUTE_DONE_WR", reg::kDoneIn},
-        {"COMPUTE_DONE_RD", reg::kDone},
-        {"COMPUTE_UOP_ADDR", reg::kUopBase},
-        {"COMPUTE_BIAS_ADDR", reg::kAccBase},
-        {"STORE_OUT_ADDR", reg::kOutBase}}) {
+  for (const auto& [name, offset] : {std::pair{"FETCH_INSN_COUNT", reg::kInstructionCount},
+                                     {"FETCH_INSN_ADDR", reg::kInstructionAddress},
+                                     {"LOAD_INP_ADDR", reg::kInpBase},
+                                     {"LOAD_WGT_ADDR", reg::kWgtBase},
+                                     {"COMPUTE_DONE_WR", reg::kDoneIn},
+                                     {"COMPUTE_DONE_RD", reg::kDone},
+                                     {"COMPUTE_UOP_ADDR", reg::kUopBase},
+                                     {"COMPUTE_BIAS_ADDR", reg::kAccBase},
+                                     {"STORE_OUT_ADDR", reg::kOutBase}}) {
     text += preset(fmt::format("{}_OFFSET", name), hex(offset % reg::kBlockBytes));
   }
   return text;
@@ -72,10 +71,9 @@ std::string presets() {
 std::string sizes() {
   std::string text = define("LOG_INS_WIDTH", std::countr_zero(8 * sizeof(RawInstruction))) +
                      define("LOG_UOP_WIDTH", Config().log_element_bytes(Memory::Uop) + 3);
-  for (const char* name :
-       {"BATCH", "BLOCK_IN", "BLOCK_OUT", "BUS_WIDTH", "INS_WIDTH", "UOP_WIDTH", "INP_WIDTH",
-        "WGT_WIDTH", "ACC_WIDTH", "OUT_WIDTH", "UOP_BUFF_SIZE", "INP_BUFF_SIZE", "WGT_BUFF_SIZE",
-        "ACC_BUFF_SIZE"}) {
+  for (const char* name : {"BATCH", "BLOCK_IN", "BLOCK_OUT", "BUS_WIDTH", "INS_WIDTH", "UOP_WIDTH",
+                           "INP_WIDTH", "WGT_WIDTH", "ACC_WIDTH", "OUT_WIDTH", "UOP_BUFF_SIZE",
+                           "INP_BUFF_SIZE", "WGT_BUFF_SIZE", "ACC_BUFF_SIZE"}) {
     text += define(name, fmt::format("(1 << VTA_LOG_{})", name));
   }
   text += define("INS_ELEM_BYTES", "(VTA_INS_WIDTH / 8)");
@@ -103,7 +101,8 @@ std::string codes() {
   std::string text;
   const auto number = [&](std::string_view prefix, std::span<const std::string_view> names) {
     for (size_t i = 0; i < names.size(); ++i) {
-      text += define(fmt::format("{}_{}", prefix, names[i] == "acc8" ? "ACC_8BIT" : upper(names[i])), i);
+      text += define(
+          fmt::format("{}_{}", prefix, names[i] == "acc8" ? "ACC_8BIT" : upper(names[i])), i);
     }
   };
   number("OPCODE", kOpcodeNames);
@@ -150,7 +149,9 @@ std::string structure(Format format, std::string_view name) {
   std::string text = "typedef struct {\n";
   for (const FieldSpec& spec : kFields) {
     if (!spec.in(format)) continue;
-    const char* type = format == Format::MicroOp ? "uint32_t" : spec.is_signed() ? "int64_t" : "uint64_t";
+    const char* type = format == Format::MicroOp ? "uint32_t"
+                       : spec.is_signed()        ? "int64_t"
+                                                 : "uint64_t";
     text += fmt::format("  {} {}{} : {};\n", type, spec.name, suffix_of(spec), width_of(spec));
   }
   if (format == Format::Finish) {
@@ -181,7 +182,8 @@ std::string uop_bits() {
 }  // namespace
 
 std::string hw_spec_header() {
-  return fmt::format(R"(/* Generated from isa/fields.hpp and isa/registers.hpp by `make generate`. Do not edit. */
+  return fmt::format(
+      R"(/* Generated from isa/fields.hpp and isa/registers.hpp by `make generate`. Do not edit. */
 /* clang-format off */
 #ifndef VTA_HW_SPEC_H_
 #define VTA_HW_SPEC_H_
@@ -208,10 +210,10 @@ std::string hw_spec_header() {
 
 #endif
 )",
-                     presets(), sizes(), codes(), uop_bits(),
-                     structure(Format::MicroOp, "VTAUop") + structure(Format::Finish, "VTAGenericInsn") +
-                         structure(Format::Transfer, "VTAMemInsn") +
-                         structure(Format::Gemm, "VTAGemInsn") + structure(Format::Alu, "VTAAluInsn"));
+      presets(), sizes(), codes(), uop_bits(),
+      structure(Format::MicroOp, "VTAUop") + structure(Format::Finish, "VTAGenericInsn") +
+          structure(Format::Transfer, "VTAMemInsn") + structure(Format::Gemm, "VTAGemInsn") +
+          structure(Format::Alu, "VTAAluInsn"));
 }
 
 }  // namespace vtakit::generate

@@ -7,6 +7,8 @@
 #include "cli/output.hpp"
 #include "command.hpp"
 #include "peer.hpp"
+#include "program_source.hpp"
+#include "vtakit/runtime/assembly.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -45,7 +47,7 @@ std::vector<fs::path> find_cases(const std::vector<std::string>& paths) {
 class Bench {
  public:
   void declare(Arguments& arguments) {
-    arguments.texts("CASES", "", paths_, "Cases, or folders of them");
+    arguments.texts("CASES", "", paths_, "Cases, folders of them, or assembly");
     arguments.require("CASES");
     arguments.number("--repeat", repeats_, "Take the best of this many replays", 1, 1'000'000);
     arguments.text("--peer", "LIB.so", peer_,
@@ -86,9 +88,11 @@ class Bench {
 
  private:
   Row measure(const fs::path& path) {
-    const Case recorded = read_case(path);
-    device_.design.config = recorded.config;
-    DeviceOptions timing_only = device_;
+    const Case recorded =
+        is_case(path) ? read_case(path) : read_assembly(path, device_.design.config).program;
+    DeviceOptions full = device_;
+    full.design.config = recorded.config;
+    DeviceOptions timing_only = full;
     timing_only.simulation.values = Values::None;
     timing_only.simulation.check_hazards = false;
     const auto time = [&](const DeviceOptions& options) {
@@ -98,7 +102,7 @@ class Bench {
 
     Row row{path.filename().string()};
     for (uint32_t i = 0; i < repeats_; ++i) {
-      const ReplayResult result = time(device_);
+      const ReplayResult result = time(full);
       if (!result.ok()) {
         return {.name = row.name,
                 .problem = result.mismatch ? to_string(*result.mismatch)

@@ -40,7 +40,7 @@ std::optional<sim::Placed> DebugSession::step() {
 void DebugSession::end_run() {
   const Case::Run& run = program_.runs[run_];
   last_queues_ = machine_.describe_queues();
-  await_run(run, run_, device_, result_);
+  await_run(program_, run_, device_, result_);
   compare_run(run, run_, memory_, result_);
   has_ended_ = !result_.ok() || run_ + 1 == program_.runs.size();
 }

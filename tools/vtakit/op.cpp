@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "command.hpp"
 #include "tune_support.hpp"
+#include "vtakit/isa/files.hpp"
 #include "vtakit/ops/operators.hpp"
 #include "vtakit/runtime/profile.hpp"
 
@@ -142,6 +143,7 @@ class Op {
   }
 
   int run() {
+    if (!save_.empty()) require_unused_folder(save_);
     const bool has_values = device_.simulation.values != Values::None;
     if (!has_values && !save_.empty()) {
       throw Error("--save needs values, and --values none computes none");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <set>
 
 #include "cli/output.hpp"
 #include "vtakit/isa/codec.hpp"
@@ -27,21 +28,31 @@ struct LooseFile {
   }
 };
 
-// The bytes from the lowest to the highest that the program stores, for a base of zero.
-std::pair<uint64_t, uint64_t> stored_extent(const Blob& instructions, const Config& config) {
-  uint64_t begin = UINT64_MAX;
+// Zeros over the pages that the program stores to, in ascending order, and the end of its last
+// byte.
+std::pair<std::vector<Blob>, uint64_t> stored_pages(const Blob& instructions,
+                                                    const Config& config) {
+  const auto count = uint32_t(instructions.size() / sizeof(RawInstruction));
+  const Case alone{config, {{.write = {instructions}, .instructions = {0, count}}}};
+  std::set<uint64_t> pages;
   uint64_t end = 0;
-  const Case alone{config,
-                   {{.write = {instructions},
-                     .instructions = {0, uint32_t(instructions.size() / sizeof(RawInstruction))}}}};
   for (const RawInstruction& raw : alone.instructions(0)) {
     const Transfer store = transfer_of(raw);
-    if (opcode_of(raw) != Opcode::Store || store.x_size == 0 || store.y_size == 0) continue;
+    const bool moves = store.sram_count() != 0 && store.sram_count() <= config.depth(Memory::Out);
+    if (opcode_of(raw) != Opcode::Store || !moves || store.y_size == 0) continue;
     const DramRows rows = dram_rows(store, config.element_bytes(Memory::Out));
-    begin = std::min(begin, rows.address);
+    if (rows.end() > UINT32_MAX)
+      throw Error(fmt::format("{} stores past the 4 GiB address space", instructions.name()));
     end = std::max(end, rows.end());
+    for (uint64_t row = 0, at = rows.address; row < rows.count; ++row, at += rows.stride) {
+      for (uint64_t page = page_below(at); page < at + rows.row_bytes; page += kPageBytes)
+        pages.insert(page);
+    }
   }
-  return {std::min(begin, end), end};
+  std::vector<Blob> room;
+  room.reserve(pages.size());
+  for (const uint64_t page : pages) room.push_back(Blob::zeros(uint32_t(page), kPageBytes));
+  return {room, end};
 }
 
 // Hands out addresses above everything that has one, a guard page apart.
@@ -105,15 +116,18 @@ std::string ProgramSource::output_file() const {
   return LooseFile(files_[size_t(Memory::Out)]).path;
 }
 
+bool is_case(const std::filesystem::path& path) {
+  return std::filesystem::is_directory(path) || path.extension() == ".json";
+}
+
 Case ProgramSource::load(const Config& config) {
   const bool has_loose = !instructions_.empty() || files_ != decltype(files_){};
   if (!path_.empty() && has_loose) throw Error("give a case or loose files, not both");
   if (path_.empty() && instructions_.empty())
     throw Error("give a case, a file of assembly, or --insn and its files");
   if (has_loose) return load_loose(config);
-  const std::filesystem::path path(path_);
-  if (std::filesystem::is_directory(path) || path.extension() == ".json") return read_case(path);
-  Assembly assembly = read_assembly(path, config);
+  if (is_case(path_)) return read_case(path_);
+  Assembly assembly = read_assembly(path_, config);
   // After a run that does not wait, an instruction's index may belong to either launch.
   if (std::ranges::all_of(assembly.program.runs, &Case::Run::wait))
     lines_ = std::move(assembly.lines);
@@ -137,20 +151,24 @@ Case ProgramSource::load_loose(const Config& config) const {
                             code.path, instructions.size()));
   }
 
-  // The room for the output goes first, so that it wipes no file that the program updates in place.
   const LooseFile out(files_[size_t(Memory::Out)]);
-  const auto [stored_begin, stored_end] = stored_extent(instructions, config);
-  if (stored_end > UINT32_MAX)
-    throw Error(fmt::format("{} stores past the 4 GiB address space", code.path));
-  if (out.address && (stored_begin < *out.address || stored_end == 0)) {
-    throw Error(fmt::format("the output is to start at {:#x}, but the stores start at {:#x}",
-                            *out.address, stored_begin));
+  auto [room, stored_end] = stored_pages(instructions, config);
+  if (out.address &&
+      (room.empty() || room[0].end() <= *out.address || stored_end <= *out.address)) {
+    throw Error(
+        fmt::format("the output is to start at {:#x}, but the stores do not", *out.address));
   }
-  const auto out_begin = out.address.value_or(out.path.empty() ? uint32_t(stored_begin) : 0);
-  const Blob room = Blob::zeros(out_begin, stored_end - out_begin, "out.bin");
+  if (!out.path.empty())
+    room = {Blob::zeros(out.address.value_or(0), stored_end - out.address.value_or(0))};
+  // Without --out, the stores are as absolute as the loads, which may read them back.
+  const bool stores_are_absolute =
+      out.path.empty()
+          ? std::ranges::any_of(
+                files_, [](const auto& typed) { return LooseFile(typed).address.has_value(); })
+          : out.address.has_value();
 
   FreeSpace space;
-  if (out.address) space.avoid(room.end());
+  if (stores_are_absolute) space.avoid(stored_end);
   for (const std::string& typed : {files_[0], files_[1], files_[2], files_[3], instructions_}) {
     const LooseFile file(typed);
     if (file.address) space.avoid(Blob::from_file(*file.address, file.path).end());
@@ -169,8 +187,10 @@ Case ProgramSource::load_loose(const Config& config) const {
                       uint32_t(instructions.size() / sizeof(RawInstruction))};
   run.write.push_back(instructions.moved_to(run.instructions.address));
   refuse_overlap(run.write);
-  if (!out.address) run.base.out = space.take(room.end());
-  run.write.insert(run.write.begin(), room.moved_to(run.base.out + room.address()));
+  if (!stores_are_absolute) run.base.out = space.take(stored_end);
+  // The room goes first, so that it wipes no file that the program updates in place.
+  for (Blob& zeros : room) zeros = zeros.moved_to(run.base.out + zeros.address());
+  run.write.insert(run.write.begin(), room.begin(), room.end());
   return {config, {run}};
 }
 

@@ -32,6 +32,9 @@ class ProgramSource {
   std::vector<std::vector<uint32_t>> lines_;
 };
 
+/// Whether a path names a case, and not a file of assembly.
+bool is_case(const std::filesystem::path& path);
+
 /// --config, for a command that opens no device.
 void config_flag(Arguments& arguments, Config& config);
 

@@ -31,6 +31,9 @@ class Run {
   int run() {
     const Case program = source_.load(device_.design.config);
     device_.design.config = program.config;
+    for (const std::string& file : {source_.output_file(), trace_file_, report_file_}) {
+      if (!file.empty()) require_folder_of(file);
+    }
     ReplayOptions options{.compare = device_.simulation.values != Values::None};
     if (!source_.output_file().empty()) {
       if (!options.compare) throw Error("--out needs values, and --values none computes none");
@@ -46,6 +49,7 @@ class Run {
     ReplayResult best;
     for (uint32_t i = 0; i < repeats_ && best.ok(); ++i) {
       Device device = open_device(device_);
+      device_.design = device.design();  // A board knows better.
       std::optional<Recorder> recorder;
       if (i == 0 && (log_ || !trace_file_.empty() || !report_file_.empty()))
         recorder.emplace(device);

@@ -22,14 +22,7 @@ void checker_flags(Arguments& arguments, SimulationOptions& options) {
   arguments.heading("Checks");
   arguments.option(
       "--allow", "KIND", "Make a warning of race or uninitialised",
-      [&options](const std::string& kind) {
-        if (kind == name(FaultKind::Race)) return options.allowed.push_back(FaultKind::Race);
-        if (kind == name(FaultKind::Uninitialised) || kind == "uninitialized") {
-          return options.allowed.push_back(FaultKind::Uninitialised);
-        }
-        throw Error(fmt::format("only race and uninitialised can be allowed, not \"{}\"", kind));
-      },
-      true);
+      [&options](const std::string& kinds) { allow_faults(kinds, options); }, true);
   arguments.choice("--target", options.target, kTargetNames, "The hardware to be right on");
 }
 

@@ -11,6 +11,8 @@
 namespace vtakit {
 
 inline constexpr uint32_t kPageBytes = 4096;
+constexpr uint64_t page_below(uint64_t address) { return address / kPageBytes * kPageBytes; }
+constexpr uint64_t page_above(uint64_t address) { return page_below(address + kPageBytes - 1); }
 
 /// Physically contiguous memory that both the host and the device can reach.
 struct DmaRegion {

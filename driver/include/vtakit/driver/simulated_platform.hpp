@@ -64,7 +64,7 @@ class SimulatedPlatform : public Platform {
     return memory_.allocate_at(address, bytes);
   }
   void release(const DmaRegion& region) noexcept final { memory_.release(region); }
-  void flush(const DmaRegion& region, size_t offset, size_t bytes) final {
+  void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
     memory_.flush(region, offset, bytes);
   }
   void invalidate(const DmaRegion& region, size_t offset, size_t bytes) final {

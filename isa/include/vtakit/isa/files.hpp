@@ -17,6 +17,10 @@ std::string read_file(const std::filesystem::path& path, uint64_t most_bytes);
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+// Each throws Error now for an output that could not be written after the work is done.
+void require_folder_of(const std::filesystem::path& path);
+void require_unused_folder(const std::filesystem::path& folder);
+
 /// A name beside `path` that no other thread or process will pick.
 std::filesystem::path scratch_beside(const std::filesystem::path& path);
 

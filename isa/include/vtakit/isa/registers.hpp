@@ -44,6 +44,12 @@ inline constexpr uint32_t kAccBase = 0x2028;
 inline constexpr uint32_t kStoreControl = 0x3000;
 inline constexpr uint32_t kOutBase = 0x3010;
 
+/// By Memory.
+inline constexpr std::array kBases{kUopBase, kWgtBase, kInpBase, kAccBase, kOutBase};
+constexpr Bases read_bases(auto read) {
+  return {read(kBases[0]), read(kBases[1]), read(kBases[2]), read(kBases[3]), read(kBases[4])};
+}
+
 // From the start of a block.
 inline constexpr uint32_t kGlobalInterruptEnable = 0x04;
 inline constexpr uint32_t kInterruptEnable = 0x08;

@@ -72,7 +72,7 @@ class BufferTrail {
 /// The DRAM accesses of one module, as one other module sees them.
 ///
 /// Accesses are only listed, and drop off the list once they are known to be over. They are sorted
-/// by address only if a question falls inside their bounds, which few programs cause.
+/// by address only once searching the list has cost as much as sorting it would.
 class DramTrail {
  public:
   struct Overlap {
@@ -94,9 +94,12 @@ class DramTrail {
     return begin < end_ && (end > begin_ || end_ == kUnbounded);
   }
 
-  /// In address order, the last access after `known` and before `asker` to each byte of `rows`;
-  /// then every overlapping access that follows `asker`. Neither stamp may fall from call to call.
+  /// Where accesses after `known` meet `rows`: at least the last before `asker` to each byte, and
+  /// all that follow `asker`, each at least where it first does. Neither stamp may fall from call
+  /// to call.
   std::vector<Overlap> overlaps(const DramRows& rows, Stamp known, Stamp asker);
+  /// Forgets all accesses so far to these bytes.
+  void erase(uint64_t begin, uint64_t end);
 
  private:
   static constexpr uint64_t kUnbounded = UINT64_MAX;
@@ -121,6 +124,7 @@ class DramTrail {
   std::vector<Access> listed_ = std::vector<Access>(64);
   size_t listed_first_ = 0;
   size_t listed_count_ = 0;
+  uint64_t searched_ = 0;               // Steps spent on the list since it was last sorted.
   size_t bounded_count_ = 0;            // Those that the bounds take in.
   std::map<uint64_t, Overlap> sorted_;  // Disjoint, by end address.
   Stamp latest_sorted_ = 0;

@@ -21,6 +21,9 @@ struct DeviceOptions {
 
 std::vector<std::string> backend_names();
 
+/// Makes warnings of "race", "uninitialised" or both, as a user lists them. Throws Error.
+void allow_faults(std::string kinds, SimulationOptions& options);
+
 /// A fresh device. Throws Error if the back end is unknown, not built or not present.
 Device open_device(const DeviceOptions& options = {});
 

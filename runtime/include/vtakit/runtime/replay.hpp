@@ -67,7 +67,7 @@ struct ReplayResult {
 ReplayResult replay(const Case& recorded, Device& device, const ReplayOptions& options = {});
 
 // The ends of a run, for a host that launches it by itself.
-void await_run(const Case::Run& run, size_t index, Device& device, ReplayResult& result);
+void await_run(const Case& recorded, size_t index, Device& device, ReplayResult& result);
 void compare_run(const Case::Run& run, size_t index, const CaseMemory& memory,
                  ReplayResult& result);
 

@@ -42,6 +42,8 @@ class Machine {
 
   /// Without values, lets transfers of anything but micro-ops use any address.
   void ignore_tensor_addresses();
+  /// Without values, tells that these bytes no longer hold whatever the program stored there.
+  void host_wrote(uint64_t address, size_t bytes);
   void set_bases(const Bases& bases);
   /// The previous launch must be fetched, and the machine at rest.
   void launch(uint32_t address, uint32_t count);

@@ -20,6 +20,11 @@ class Model final : public SimulatedPlatform {
     return machine().take_diagnostics(awaited);
   }
 
+  void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
+    SimulatedPlatform::flush(region, offset, bytes);
+    machine().host_wrote(uint64_t{region.address} + offset, bytes);
+  }
+
   void observe(Observer observer) override { machine().observe(std::move(observer)); }
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const override {
     return accelerator_.machine().peek(buffer, index);
