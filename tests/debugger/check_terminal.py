@@ -5,6 +5,8 @@ import pty
 import select
 import sys
 import tempfile
+import time
+from pathlib import Path
 
 # Minutes of work, in instructions of milliseconds.
 PROGRAM = (
@@ -27,6 +29,14 @@ def answer(terminal, keys):
     return read_until(terminal, b"(vta) ")
 
 
+def wait_until_reading(child):
+    """A Ctrl-C between the prompt and the read, too quick for a person, would not end that read."""
+    deadline = time.monotonic() + 60
+    while Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 with tempfile.NamedTemporaryFile("w", suffix=".vta") as source:
     source.write(PROGRAM)
     source.flush()
@@ -37,6 +47,7 @@ with tempfile.NamedTemporaryFile("w", suffix=".vta") as source:
     assert "Enter steps" in read_until(terminal, b"(vta) ")
     assert "0 | load uop[0]" in answer(terminal, b"\n")
     assert "error: the index is 9999" in answer(terminal, b"print acc[9999]\n")
+    wait_until_reading(child)
     assert "|" not in answer(terminal, b"half a comm\x03")
     assert "1 | reset uop[0]" in answer(terminal, b"\n")
     os.write(terminal, b"step 50000\n")
