@@ -9,8 +9,9 @@ target_compile_definitions(test_support PRIVATE
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # vtakit_test(NAME [WITH_CASES] [LIBRARIES targets...]) makes one test program of a folder's
-# *.cpp. WITH_CASES adds those tagged [cases], which skip without VTAKIT_CASES. The files are
-# compiled as one unit and hardly optimised, since Catch2's macros dominate the time of a build.
+# *.cpp. WITH_CASES says that some of its tests are tagged [cases]: they need TVM's recordings, and
+# are registered only if VTAKIT_CASES is set. The files are compiled as one unit and hardly
+# optimised, since Catch2's macros dominate the time of a build.
 function(vtakit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg WITH_CASES "" LIBRARIES)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -20,9 +21,9 @@ function(vtakit_test name)
   target_compile_options(test_${name} PRIVATE -Og)
   target_link_libraries(test_${name} PRIVATE test_support ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name} "~[cases]~[.]")
-  if(arg_WITH_CASES)
+  if(arg_WITH_CASES AND NOT "$ENV{VTAKIT_CASES}" STREQUAL "")
     add_test(NAME ${name}.cases COMMAND test_${name} "[cases]")
-    set_tests_properties(${name}.cases PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(${name}.cases PROPERTIES ENVIRONMENT "VTAKIT_CASES=$ENV{VTAKIT_CASES}")
   endif()
 endfunction()
 

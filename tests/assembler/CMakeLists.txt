@@ -1,2 +1,2 @@
-vtakit_test(assembler WITH_CASES)
+vtakit_test(assembler)
 add_dependencies(test_assembler vtakit)

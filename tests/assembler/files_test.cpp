@@ -34,7 +34,7 @@ std::string refusal_of(std::string_view text) {
 
 }  // namespace
 
-TEST_CASE("every recorded case round-trips", "[cases]") {
+TEST_CASE("every recorded case round-trips") {
   auto folders = test::good_cases();
   for (const auto& folder : test::cases_in("faults")) folders.push_back(folder);
   for (const auto& folder : folders) {
@@ -44,7 +44,7 @@ TEST_CASE("every recorded case round-trips", "[cases]") {
   }
 }
 
-TEST_CASE("without values, a case keeps its counters", "[cases]") {
+TEST_CASE("without values, a case keeps its counters") {
   for (const auto& folder : test::cases_in("corners")) {
     CAPTURE(folder);
     const Case recorded = read_case(folder);

@@ -64,19 +64,22 @@ TEST_CASE("the registers can be elsewhere") {
   CHECK(board.run({"vtakit", "board", "test", "--board-address", "0x83000000"}).status == 0);
 }
 
-TEST_CASE("recorded cases run on a board, unless upstream's core would fail", "[cases]") {
+Outcome run_case_on_board(const std::string& name, Target hardware) {
   FakeBoard board;
   board.add(Allocator::Xrt);
-  const auto run = [&](const char* folder, Target hardware) {
-    return board.run({"vtakit", "run", cases_folder() / folder, "--backend", "board", "--json"},
-                     hardware);
-  };
+  return board.run({"vtakit", "run", case_path(name), "--backend", "board", "--json"}, hardware);
+}
+
+TEST_CASE("TVM's recordings run on a board", "[cases]") {
   for (const Target hardware : {Target::Vtakit, Target::UpstreamHls}) {
-    CHECK(run("networks/resnet18-c05", hardware).status == 0);
-    CHECK(run("base-registers/gemm-256-two-threads", hardware).status == 0);
+    CHECK(run_case_on_board("networks/resnet18-c05", hardware).status == 0);
+    CHECK(run_case_on_board("base-registers/gemm-256-two-threads", hardware).status == 0);
   }
-  CHECK(run("corners/alu-multiply", Target::Vtakit).status == 0);
-  const Outcome refused = run("corners/alu-multiply", Target::UpstreamHls);
+}
+
+TEST_CASE("a case runs on a board, unless upstream's core would fail") {
+  CHECK(run_case_on_board("corners/alu-multiply", Target::Vtakit).status == 0);
+  const Outcome refused = run_case_on_board("corners/alu-multiply", Target::UpstreamHls);
   CHECK(mentions(refused.out, "has no MUL"));
   CHECK(mentions(refused.out, "counters"));  // The driver's answer, and not the emulated FPGA's.
 }

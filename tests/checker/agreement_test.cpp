@@ -132,7 +132,7 @@ TEST_CASE("both checkers agree in a long campaign", "[.campaign]") {
   print_kinds("stores", require_agreement(damage_store, 20'000));
 }
 
-TEST_CASE("the slow checker names the recorded faults", "[cases]") {
+TEST_CASE("the slow checker names the recorded faults") {
   for (const auto& folder : cases_in("faults")) {
     const Verdict verdict = check_slowly(read_case(folder)).back();
     const std::string reference = read_file(folder / "reference.json", 1 << 16);
@@ -145,7 +145,7 @@ TEST_CASE("the slow checker names the recorded faults", "[cases]") {
 TEST_CASE("removing any one token wait of a network is reported, or is harmless", "[cases]") {
   const std::string network =
       GENERATE("dense-1x256x128", "mobilenet-d8", "resnet18-c04", "resnet18-c07", "resnet18-c10");
-  const Case original = read_case(cases_folder() / "networks" / network);
+  const Case original = read_case(case_path("networks") / network);
   const std::vector<RawInstruction> code = original.instructions(0);
   REQUIRE(check_slowly(original) == std::vector{Verdict{}});
 

@@ -1,4 +1,4 @@
-vtakit_test(debugger WITH_CASES)
+vtakit_test(debugger)
 add_dependencies(test_debugger vtakit)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -82,19 +82,22 @@ TEST_CASE("a wrong command in a file gives its place") {
   }
 }
 
-TEST_CASE("stepping gives each case the verdict and the cycles of a run", "[cases]") {
-  for (const char* group : {"base-registers", "corners", "compiler", "faults"}) {
-    for (const auto& folder : test::cases_in(group)) {
-      CAPTURE(folder);
-      const auto stepped = debug(folder, "continue");
-      const auto run = test::run_program({"vtakit", "run", folder});
-      CHECK(stepped.status == run.status);
-      CHECK(stepped.err == run.err);
-      if (run.status != 0) continue;
-      const size_t begin = run.out.find("cycles   ") + 9;
-      check_in_order(
-          stepped.out,
-          {"after " + run.out.substr(begin, run.out.find(' ', begin) - begin) + " cycles"});
-    }
+TEST_CASE("stepping gives each case the verdict and the cycles of a run") {
+  auto folders = test::good_cases();
+  // Stepping through whole layers is slow.
+  std::erase_if(folders,
+                [](const auto& folder) { return folder.parent_path().filename() == "networks"; });
+  for (const auto& folder : test::cases_in("faults")) folders.push_back(folder);
+  for (const auto& folder : folders) {
+    CAPTURE(folder);
+    const auto stepped = debug(folder, "continue");
+    const auto run = test::run_program({"vtakit", "run", folder});
+    CHECK(stepped.status == run.status);
+    CHECK(stepped.err == run.err);
+    if (run.status != 0) continue;
+    const size_t begin = run.out.find("cycles   ") + 9;
+    check_in_order(
+        stepped.out,
+        {"after " + run.out.substr(begin, run.out.find(' ', begin) - begin) + " cycles"});
   }
 }

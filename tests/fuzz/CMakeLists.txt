@@ -1,4 +1,4 @@
-vtakit_test(fuzz WITH_CASES LIBRARIES vtakit::fuzz)
+vtakit_test(fuzz LIBRARIES vtakit::fuzz)
 if(TARGET vtakit::hw)
   target_compile_definitions(test_fuzz PRIVATE VTAKIT_HAS_RTL)
 endif()

@@ -7,8 +7,8 @@
 
 namespace vtakit::test {
 
-TEST_CASE("verify reports a faulty program, or that there is no RTL", "[cases]") {
-  const Outcome outcome = run_program({"vtakit", "verify", cases_folder() / "faults/missing-push"});
+TEST_CASE("verify reports a faulty program, or that there is no RTL") {
+  const Outcome outcome = run_program({"vtakit", "verify", case_path("faults/missing-push")});
 #ifdef VTAKIT_HAS_RTL
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, ContainsSubstring("error[deadlock]"));
@@ -65,7 +65,7 @@ TEST_CASE("lockstep compares what a store leaves in DRAM") {
   CHECK_THAT(to_string(*result.difference), ContainsSubstring("][2] model=-9 rtl=0"));
 }
 
-TEST_CASE("the corner cases agree in lockstep, to the cycle", "[cases]") {
+TEST_CASE("the corner cases agree in lockstep, to the cycle") {
   const Core core = GENERATE(Core::Base, Core::Fast);
   for (const auto& folder : cases_in("corners")) {
     CAPTURE(folder, name(core));

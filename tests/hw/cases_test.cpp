@@ -36,8 +36,7 @@ ReplayResult replay_on(const Design& design, const Case& recorded, std::optional
   return replay(recorded, device);
 }
 
-TEST_CASE("Good cases give their bytes and upstream's counts, in no more cycles", "[cases]") {
-  std::map<Core, uint64_t> resnet_cycles;
+TEST_CASE("Good cases give their bytes and upstream's counts, in no more cycles") {
   for (const std::filesystem::path& folder : good_cases()) {
     const Case recorded = read_case(folder);
     const JsonInput reference = reference_of(folder);
@@ -55,14 +54,23 @@ TEST_CASE("Good cases give their bytes and upstream's counts, in no more cycles"
     const uint64_t base = cycles[Core::Base];
     if (const auto limit = reference.find("upstream_rtl_cycles")) CHECK(base <= count_of(*limit));
     CHECK(cycles[Core::Fast] <= base + std::max<uint64_t>(base / 100, 30));
+  }
+}
+
+TEST_CASE("TVM's ten ResNet-18 layers stay within their cycles", "[cases]") {
+  std::map<Core, uint64_t> resnet_cycles;
+  for (const std::filesystem::path& folder : cases_in("networks")) {
     if (!folder.filename().string().starts_with("resnet18-")) continue;
-    for (const auto& [core, count] : cycles) resnet_cycles[core] += count;
+    const Case recorded = read_case(folder);
+    for (const Core core : {Core::Base, Core::Fast}) {
+      resnet_cycles[core] += replay_on({.core = core}, recorded, std::nullopt).counters.cycles();
+    }
   }
   CHECK(resnet_cycles.at(Core::Base) <= 2'920'000);
   CHECK(resnet_cycles.at(Core::Fast) <= 1'750'000);
 }
 
-TEST_CASE("Good cases give their bytes under stalls", "[cases]") {
+TEST_CASE("Good cases give their bytes under stalls") {
   uint64_t seed = 0;
   for (const std::filesystem::path& folder : good_cases()) {
     const Case recorded = read_case(folder);
@@ -73,7 +81,7 @@ TEST_CASE("Good cases give their bytes under stalls", "[cases]") {
   }
 }
 
-TEST_CASE("Faulty cases are refused, if hardware can see the fault", "[cases]") {
+TEST_CASE("Faulty cases are refused, if hardware can see the fault") {
   const std::optional<uint64_t> stalls = any_stalls();
   for (const std::filesystem::path& folder : cases_in("faults")) {
     const JsonInput reference = reference_of(folder);

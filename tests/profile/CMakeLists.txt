@@ -1,4 +1,4 @@
-vtakit_test(profile WITH_CASES)
+vtakit_test(profile)
 add_dependencies(test_profile vtakit)
 target_compile_definitions(test_profile PRIVATE $<$<TARGET_EXISTS:vtakit::hw>:VTAKIT_HAS_RTL>)
 

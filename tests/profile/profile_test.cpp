@@ -145,7 +145,7 @@ TEST_CASE("every view can show an empty recording") {
   CHECK(out.str().find("No instruction has retired.") != std::string::npos);
 }
 
-TEST_CASE("each case's profile accounts for all of it", "[cases]") {
+TEST_CASE("each case's profile accounts for all of it") {
   for (const auto& folder : test::good_cases()) {
     CAPTURE(folder);
     const Profile profile = profile_of(read_case(folder));

@@ -1,7 +1,17 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cases: needs TVM's recordings, in $VTAKIT_CASES")
+
+
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("VTAKIT_CASES"):
+        items[:] = [item for item in items if not item.get_closest_marker("cases")]
 
 
 @pytest.fixture

@@ -108,9 +108,8 @@ def test_cases_round_trip(dense, tmp_path, backend):
         vtakit.replay(vtakit.assemble(dense.replace("-120", "-121")), Device(backend))
 
 
+@pytest.mark.cases
 def test_a_recorded_case():
-    if "VTAKIT_CASES" not in os.environ:
-        pytest.skip("VTAKIT_CASES is not set")
     folder = Path(os.environ["VTAKIT_CASES"], "networks/4x8-resnet18-c10")
     expected = json.loads((folder / "reference.json").read_text())["counters"]
     assert vtakit.replay(vtakit.read_case(folder)).counters.items() >= expected.items()

@@ -1,1 +1,1 @@
-vtakit_test(sim WITH_CASES)
+vtakit_test(sim)

@@ -22,7 +22,7 @@ JsonInput reference_of(const std::filesystem::path& folder) {
 
 }  // namespace
 
-TEST_CASE("every good case matches, without a warning", "[cases]") {
+TEST_CASE("every good case matches, without a warning") {
   for (const auto& folder : test::good_cases()) {
     INFO(folder);
     const ReplayResult result = replay_on_model(folder, {.coherent = false});
@@ -40,7 +40,7 @@ TEST_CASE("every good case matches, without a warning", "[cases]") {
   }
 }
 
-TEST_CASE("every faulty case gets its kind and instruction", "[cases]") {
+TEST_CASE("every faulty case gets its kind and instruction") {
   for (const auto& folder : test::cases_in("faults")) {
     for (const Values values : {Values::Simd, Values::None}) {
       INFO(folder);

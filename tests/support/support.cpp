@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
 #include "vtakit/isa/files.hpp"
@@ -15,18 +14,24 @@ namespace vtakit::test {
 
 namespace fs = std::filesystem;
 
-fs::path cases_folder() {
-  constexpr int kSkipped = 77;
+namespace {
+
+fs::path recordings_folder() {
   const char* folder = std::getenv("VTAKIT_CASES");
-  if (folder != nullptr && *folder != 0) return folder;
-  std::puts("skipped: VTAKIT_CASES does not name the recorded cases");
-  std::fflush(stdout);
-  std::_Exit(kSkipped);
+  return folder == nullptr ? "" : folder;
+}
+
+}  // namespace
+
+fs::path case_path(const std::string& name) {
+  if (fs::path own = source_folder() / "tests/cases" / name; fs::exists(own)) return own;
+  if (recordings_folder().empty()) throw Error(name + " needs TVM's recordings: set VTAKIT_CASES");
+  return recordings_folder() / name;
 }
 
 std::vector<fs::path> cases_in(const std::string& group) {
   std::vector<fs::path> found;
-  for (const auto& entry : fs::directory_iterator(cases_folder() / group)) {
+  for (const auto& entry : fs::directory_iterator(case_path(group))) {
     if (fs::exists(entry.path() / "case.json")) found.push_back(entry.path());
   }
   if (found.empty()) throw Error("there is no case in " + group);
@@ -35,8 +40,9 @@ std::vector<fs::path> cases_in(const std::string& group) {
 }
 
 std::vector<fs::path> good_cases() {
-  std::vector<fs::path> all;
-  for (const char* group : {"corners", "compiler", "base-registers", "networks"}) {
+  std::vector<fs::path> all = cases_in("corners");
+  if (recordings_folder().empty()) return all;
+  for (const char* group : {"compiler", "base-registers", "networks"}) {
     std::ranges::copy(cases_in(group), std::back_inserter(all));
   }
   return all;

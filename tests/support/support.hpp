@@ -7,11 +7,13 @@
 
 namespace vtakit::test {
 
-/// The folder of recorded cases. Without VTAKIT_CASES, ends the process as a skipped test.
-std::filesystem::path cases_folder();
-/// The cases in one of its subfolders, sorted.
+/// A case or a group of cases, such as "faults/no-finish". The groups corners and faults are in
+/// tests/cases. The others are TVM's recordings, in $VTAKIT_CASES: tag a test that needs them
+/// [cases].
+std::filesystem::path case_path(const std::string& name);
+/// The cases of one group, sorted.
 std::vector<std::filesystem::path> cases_in(const std::string& group);
-/// All cases outside faults/.
+/// The corner cases, and TVM's recordings too if VTAKIT_CASES is set.
 std::vector<std::filesystem::path> good_cases();
 
 std::filesystem::path source_folder();

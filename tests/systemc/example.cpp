@@ -13,14 +13,22 @@ TEST_CASE("the SystemC platform gives the plain model's bytes and cycles, with a
   CHECK(bused.out.find(", 0 memory transactions") == std::string::npos);
 }
 
-TEST_CASE("recorded cases pass on it", "[cases]") {
+void check_cases_pass(const std::vector<std::filesystem::path>& folders) {
   for (const char* option : {"--repeat=1", "--no-dmi"}) {
-    std::vector<std::string> command{"systemc-lstm", option,
-                                     cases_folder() / "networks/resnet18-c02"};
-    for (const auto& folder : cases_in("corners")) command.push_back(folder);
+    std::vector<std::string> command{"systemc-lstm", option};
+    command.insert(command.end(), folders.begin(), folders.end());
     CHECK(run_program(command).status == 0);
   }
-  const Outcome race = run_program({"systemc-lstm", cases_folder() / "faults/missing-load-token"});
+}
+
+TEST_CASE("the corner cases pass on it") { check_cases_pass(cases_in("corners")); }
+
+TEST_CASE("a layer of TVM's passes on it", "[cases]") {
+  check_cases_pass({case_path("networks/resnet18-c02")});
+}
+
+TEST_CASE("a race is reported on it") {
+  const Outcome race = run_program({"systemc-lstm", case_path("faults/missing-load-token")});
   CHECK(race.status == 1);
   CHECK(race.err.find("error[race]") != std::string::npos);
 }
