@@ -74,8 +74,8 @@ class Gemm {
     if (device_.simulation.values == Values::None) {
       throw Error("gemm needs values, and --values none computes none");
     }
-    const ops::Array a = read_operand(a_);
-    const ops::Array b = read_operand(b_);
+    const ops::Array a = read_matrix(a_, type_);
+    const ops::Array b = read_matrix(b_, type_);
     std::optional<ops::Array> bias;
     if (!bias_.empty()) bias = read_matrix(bias_, DType::Int32);
     Device device = open_device(device_);
@@ -111,15 +111,6 @@ class Gemm {
   }
 
  private:
-  ops::Array read_operand(const std::string& file) const {
-    try {
-      return read_matrix(file, type_);
-    } catch (const Error& error) {
-      read_matrix(file, DType::Int16);  // If this throws too, its cause is the one to mend.
-      throw Error(fmt::format("{}; --dtype int16 takes this file", error.what()));
-    }
-  }
-
   ops::Epilogue make_epilogue() const {
     const auto [scale, shift] = post_scale_.value_or(std::pair(1, 0));
     ops::Epilogue epilogue = ops::gemx_epilogue({}, scale, shift);

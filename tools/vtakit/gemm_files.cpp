@@ -129,7 +129,17 @@ Array read_matrix(const std::filesystem::path& file, DType type) {
       throw Error("this is an archive, such as .npz or .xlsx; save one matrix as .npy or text");
     }
     const auto parse = text.starts_with(kNpyMagic) ? parse_npy : parse_table;
-    const Table table = parse(text, int32_t(lowest(type)), int32_t(highest(type)));
+    const auto parse_as = [&](DType wanted) {
+      return parse(text, int32_t(lowest(wanted)), int32_t(highest(wanted)));
+    };
+    Table table;
+    try {
+      table = parse_as(type);
+    } catch (const Error& error) {
+      if (type != DType::Int8) throw;
+      parse_as(DType::Int16);  // If this throws too, its cause is the one to mend.
+      throw Error(fmt::format("{}; --dtype int16 takes this file", error.what()));
+    }
     return ops::quantize({table.values, {int64_t(table.rows), int64_t(table.columns)}}, type, 1);
   });
 }
