@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks the distribution's fmt and Highway for another architecture into build-PRESET/sysroot.
+# Unpacks the distribution's fmt, Highway and libcsv for another architecture into build-PRESET/sysroot.
 # Unlike `dpkg --add-architecture`, it needs no root and changes nothing on this machine.
 set -euo pipefail
 
@@ -20,8 +20,8 @@ options=(-o "APT::Architecture=$architecture" -o "APT::Architectures=$architectu
          -o "Dir::State::Lists=$work/lists" -o "Dir::State::Status=$work/status"
          -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
 apt-get "${options[@]}" -qq update
-mapfile -t libraries < <(apt-cache "${options[@]}" depends --important libfmt-dev libhwy-dev |
-                         grep -oE 'lib(fmt|hwy)[0-9a-z-]+')
+mapfile -t libraries < <(apt-cache "${options[@]}" depends --important libfmt-dev libhwy-dev libcsv-dev |
+                         grep -oE 'lib(fmt|hwy|csv)[0-9a-z-]+')
 apt-get "${options[@]}" -qq download "${libraries[@]}"
 for package in ./*.deb; do dpkg-deb --extract "$package" root; done
 mkdir -p "$(dirname "$sysroot")"
