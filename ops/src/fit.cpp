@@ -64,7 +64,8 @@ FitReport fit_predictor(Device& device, const Design& assumed, const std::filesy
   FitReport report;
   for (const Workload& workload : random_workloads(options.shapes, random())) {
     Chain chain(assumed, {}, device.target());
-    const Graph& graph = Graph::of(add_layer(chain, workload).output);
+    const Layer layer = add_layer(chain, workload);
+    const Graph& graph = Graph::of(layer.output);
     shapes.push_back(
         measure(graph.contractions().front(), graph.hardware(), device, options.schedules, random));
     report.measurements += shapes.back().size();
