@@ -136,9 +136,13 @@ double set_up_ultrascale(const Zynq& zynq, uint32_t clock_mhz) {
 }  // namespace
 }  // namespace board
 
-LoadedBitstream load_bitstream(const std::string& file, uint32_t clock_mhz,
+LoadedBitstream load_bitstream(const std::string& file, std::optional<uint32_t> wanted_mhz,
                                const BoardOptions& options) {
   using namespace board;
+  const uint32_t clock_mhz = wanted_mhz.value_or(Design().clock_mhz);
+  if (clock_mhz < 1 || clock_mhz > kFastestFpgaClockMhz) {
+    throw Error(fmt::format("the clock must be from 1 to {} MHz", kFastestFpgaClockMhz));
+  }
   const Zynq zynq(options.root);
   const Bitstream bitstream = parse_file(file, kLargestBitstream, parse_bitstream);
   const bool is_for_7000 = bitstream.part.starts_with("7z") || bitstream.part.starts_with("xc7z");

@@ -9,6 +9,7 @@ namespace vtakit::python {
 void bind_design(nanobind::module_& m);
 void bind_programs(nanobind::module_& m);
 void bind_device(nanobind::module_& m);
+void bind_board(nanobind::module_& m);
 void bind_builder(nanobind::module_& m);
 void bind_chain(nanobind::module_& m);
 void bind_operators(nanobind::module_& m);

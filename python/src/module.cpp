@@ -33,6 +33,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_design(m);
   bind_programs(m);
   bind_device(m);
+  bind_board(m);
   bind_builder(m);
   bind_chain(m);
   bind_operators(m);

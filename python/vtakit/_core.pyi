@@ -239,6 +239,24 @@ class Device:
 def replay(device: Device, case: Case) -> tuple[Run, str | None]: ...
 def lstm(device: Device, steps: int) -> numpy.typing.NDArray[Any]: ...
 
+class LoadedBitstream:
+    """What the FPGA now holds, and its clock."""
+
+    @property
+    def design(self) -> str: ...
+    @property
+    def part(self) -> str: ...
+    @property
+    def clock_mhz(self) -> float: ...
+    def __repr__(self) -> str: ...
+
+def load_bitstream(
+    path: str | os.PathLike, *, clock_mhz: int | None = None, board_root: str | os.PathLike = "/"
+) -> LoadedBitstream:
+    """
+    Programs the board's FPGA with a .bit file and sets its clock, as `vtakit board load` does.
+    """
+
 class MicroOp:
     """The buffer indices of one step of a GEMM or ALU instruction."""
 

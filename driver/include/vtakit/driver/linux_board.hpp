@@ -19,8 +19,10 @@ enum class Allocator : uint8_t { Auto, Xrt, UDmaBuf, Cma };
 inline constexpr std::array<std::string_view, 4> kAllocatorNames{"auto", "xrt", "u-dma-buf", "cma"};
 
 struct BoardOptions {
-  std::string root = "/";           ///< The folder that holds dev, sys and lib.
-  std::optional<uint32_t> address;  ///< Of the registers, if not the usual one for the chip.
+  std::string root = "/";  ///< The folder that holds dev, sys, lib and run.
+  /// Of the registers, if not the usual one for the chip. To give it is to vouch that a VTA is
+  /// there, which UltraScale+ needs unless load_bitstream has put it there.
+  std::optional<uint32_t> address;
   Allocator allocator = Allocator::Auto;
 };
 
@@ -43,8 +45,12 @@ struct LoadedBitstream {
   double clock_mhz = 0;
 };
 
-/// Programs the FPGA with a Vivado .bit file, at the fastest clock up to `clock_mhz`. Throws Error.
-LoadedBitstream load_bitstream(const std::string& file, uint32_t clock_mhz,
+inline constexpr uint32_t kFastestFpgaClockMhz = 500;
+
+/// Programs the FPGA with a Vivado .bit file, at the fastest clock up to `clock_mhz` or, without
+/// that, up to the one that the design was built for. Throws Error, and changes nothing, if the
+/// file is known not to work here or at that clock.
+LoadedBitstream load_bitstream(const std::string& file, std::optional<uint32_t> clock_mhz,
                                const BoardOptions& options);
 
 }  // namespace vtakit
