@@ -21,6 +21,7 @@ if(VTAKIT_RTL)
 endif()
 
 add_subdirectory(isa)
+add_subdirectory(support)
 add_subdirectory(driver)
 add_subdirectory(sim)
 if(VTAKIT_RTL AND verilator_FOUND)

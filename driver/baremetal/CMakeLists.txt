@@ -11,7 +11,7 @@ add_library(fmt::fmt INTERFACE IMPORTED GLOBAL)
 target_include_directories(fmt::fmt INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
-set(isa builder builder_workarounds codec config fault footprint packing portability program table
+set(isa builder builder_workarounds codec config fault footprint packing portability program
         token_planner trail)
 list(TRANSFORM isa REPLACE .+ ${root}/isa/src/\\0.cpp)
 set(driver arena buffer device)

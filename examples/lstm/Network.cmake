@@ -6,6 +6,7 @@ block()
   # The default data is compiled in, so that the example also runs where there are no files.
   foreach(name weights biases inputs)
     file(READ ${here}/data/${name}.txt ${name})
+    string(REGEX REPLACE "[0-9]+" "\\0," ${name} "${${name}}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${here}/data/${name}.txt)
   endforeach()
   configure_file(${here}/default_data.hpp.in lstm_data/default_data.hpp @ONLY)

@@ -10,7 +10,7 @@
 #include "accelerated.hpp"
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
-#include "vtakit/isa/files.hpp"
+#include "data_files.hpp"
 
 namespace {
 
@@ -24,17 +24,10 @@ struct Options {
   bool json = false;
 };
 
-lstm::Network read_network(const std::filesystem::path& folder) {
-  constexpr uint64_t kLargestFile = 256 << 20;
-  return {parse_file(folder / "weights.txt", kLargestFile, lstm::parse_weights),
-          parse_file(folder / "biases.txt", kLargestFile, lstm::parse_biases),
-          parse_file(folder / "inputs.txt", kLargestFile, lstm::parse_inputs)};
-}
-
 int run(const Options& options) {
   if (options.device.simulation.values == Values::None) throw Error("this example needs values");
   const lstm::Network network =
-      options.data.empty() ? lstm::default_network() : read_network(options.data);
+      options.data.empty() ? lstm::default_network() : lstm::read_network(options.data);
   Device device = open_device(options.device);
   lstm::Accelerated accelerated(device, network, options.steps);
 

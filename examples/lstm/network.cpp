@@ -1,30 +1,11 @@
 #include "network.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <limits>
 
 #include "default_data.hpp"
-#include "vtakit/isa/error.hpp"
-#include "vtakit/isa/table.hpp"
 
 namespace lstm {
 namespace {
-
-constexpr size_t kAnyRows = 0;
-
-template <class T>
-std::vector<T> parse(std::string_view text, size_t rows) {
-  const vtakit::Table table =
-      vtakit::parse_table(text, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
-  if (table.columns != kUnits || (rows != kAnyRows && table.rows != rows)) {
-    throw vtakit::Error(fmt::format("there are {} rows of {} values, and should be {} of {}",
-                                    table.rows, table.columns, rows == kAnyRows ? table.rows : rows,
-                                    kUnits));
-  }
-  return {table.values.begin(), table.values.end()};
-}
 
 constexpr int64_t wrap16(int64_t value) { return int16_t(value); }
 constexpr int64_t relu32(int64_t value) { return std::max(int32_t(value), int32_t{0}); }
@@ -42,18 +23,7 @@ int64_t gate(const Network& network, size_t cell, size_t which, size_t unit, con
 
 }  // namespace
 
-std::vector<int8_t> parse_weights(std::string_view text) {
-  return parse<int8_t>(text, size_t{kCells} * 2 * kGates * kUnits);
-}
-std::vector<int32_t> parse_biases(std::string_view text) {
-  return parse<int32_t>(text, size_t{kCells} * kGates);
-}
-std::vector<int8_t> parse_inputs(std::string_view text) { return parse<int8_t>(text, kAnyRows); }
-
-Network default_network() {
-  return {parse_weights(kDefaultWeights), parse_biases(kDefaultBiases),
-          parse_inputs(kDefaultInputs)};
-}
+Network default_network() { return {kDefaultWeights, kDefaultBiases, kDefaultInputs}; }
 
 std::vector<Hidden> run_on_host(const Network& network, uint32_t steps) {
   std::vector<Hidden> history;

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 namespace lstm {
@@ -22,11 +21,6 @@ struct Network {
 
   uint32_t input_rows() const { return uint32_t(inputs.size() / kUnits); }
 };
-
-// Each reads the text of one data file, and throws vtakit::Error if it is wrong.
-std::vector<int8_t> parse_weights(std::string_view text);
-std::vector<int32_t> parse_biases(std::string_view text);
-std::vector<int8_t> parse_inputs(std::string_view text);
 
 Network default_network();
 

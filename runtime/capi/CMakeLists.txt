@@ -5,7 +5,7 @@ add_library(vtakit::vta ALIAS vta)
 target_include_directories(vta PRIVATE ../src PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(vta PRIVATE vtakit::runtime fmt::fmt)
+target_link_libraries(vta PRIVATE vtakit::runtime vtakit::support fmt::fmt)
 target_link_options(vta PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS vta EXPORT vtakit)
 install(DIRECTORY include/ TYPE INCLUDE)

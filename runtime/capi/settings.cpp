@@ -7,6 +7,7 @@
 
 #include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/case.hpp"
+#include "vtakit/support/numbers.hpp"
 
 namespace vtakit::capi {
 namespace {
@@ -33,13 +34,6 @@ size_t choice(const std::string& text, const Names& names) {
   throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(names, ", ")));
 }
 
-uint64_t number(const std::string& text, uint64_t highest) {
-  char* end = nullptr;
-  const uint64_t value = std::strtoull(text.c_str(), &end, 0);
-  if (*end == '\0' && text[0] != '-' && value != 0 && value <= highest) return value;
-  throw Error(fmt::format("\"{}\" is not a whole number from 1 to {}", text, highest));
-}
-
 // Outputs are written at exit, which is too late to hear that they cannot be.
 fs::path output(const std::string& text) {
   require_folder_of(text);
@@ -59,7 +53,8 @@ Settings read_environment() {
   variable("VTAKIT_CORE", [&](Text t) { device.design.core = Core(choice(t, kCoreNames)); });
   variable("VTAKIT_CONFIG", [&](Text t) { device.design.config = read_config(t); });
   variable("VTAKIT_TARGET", [&](Text t) { simulation.target = Target(choice(t, kTargetNames)); });
-  variable("VTAKIT_MAX_CYCLES", [&](Text t) { device.cycle_budget = number(t, INT64_MAX); });
+  variable("VTAKIT_MAX_CYCLES",
+           [&](Text t) { device.cycle_budget = parse_number(t, 1, UINT64_MAX); });
   variable("VTAKIT_ALLOW", [&](Text t) { allow_faults(t, simulation); });
   variable("VTAKIT_CACHES", [&](Text t) {
     simulation.coherent = settings.manages_caches = choice(t, {"coherent", "non-coherent"}) == 0;
@@ -67,7 +62,7 @@ Settings read_environment() {
 
   variable("VTAKIT_BOARD_ROOT", [&](Text t) { device.board.root = t; });
   variable("VTAKIT_BOARD_ADDRESS",
-           [&](Text t) { device.board.address = uint32_t(number(t, UINT32_MAX)); });
+           [&](Text t) { device.board.address = uint32_t(parse_number(t, 0, UINT32_MAX)); });
   variable("VTAKIT_BOARD_MEMORY",
            [&](Text t) { device.board.allocator = Allocator(choice(t, kAllocatorNames)); });
   variable("VTAKIT_BOARD_CHECK", [&](Text t) {

@@ -1,2 +1,2 @@
-vtakit_test(cli)
+vtakit_test(cli LIBRARIES vtakit::support)
 add_dependencies(test_cli vtakit lstm gemm)

@@ -4,7 +4,7 @@
 #include "support/support.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/isa/json.hpp"
-#include "vtakit/isa/table.hpp"
+#include "vtakit/support/table.hpp"
 
 using namespace vtakit;
 

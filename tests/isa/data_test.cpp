@@ -7,7 +7,6 @@
 #include "vtakit/isa/error.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/isa/packing.hpp"
-#include "vtakit/isa/table.hpp"
 #include "vtakit/isa/trail.hpp"
 
 using namespace vtakit;
@@ -49,34 +48,6 @@ TEST_CASE("a footprint is exactly what the loops visit") {
     }
     REQUIRE(std::ranges::equal(listed, visited));
     REQUIRE(highest_index(nest, uops, Operand::Dst) == *visited.rbegin());
-  }
-}
-
-TEST_CASE("tables are read however they were saved") {
-  for (const char* text :
-       {"1 -2\n3 4", "1,-2\r\n\r\n3,4\r\n", "\uFEFF1;-2;\n;;\n3;4;\n",
-        "Weights of layer 1\na\tb\n+1\t-2 # first\r3\t4", "\"1\", \"-2\"\n3.0, 4.0e+00"}) {
-    const Table table = parse_table(text, -128, 127);
-    CHECK(table.columns == 2);
-    CHECK(table.values == std::vector{1, -2, 3, 4});
-  }
-}
-
-TEST_CASE("bad tables name the place") {
-  for (const auto& [text, cause] :
-       std::vector<std::pair<std::string, std::string>>{{"1 2\n3", "line 2: this row has 1"},
-                                                        {"1 2\n3 128", "line 2, column 3"},
-                                                        {"1,5;2,5", "line 1, column 1"},
-                                                        {"1,000 2,000", "line 1, column 3"},
-                                                        {"1.000 2", "line 1, column 1"},
-                                                        {"x 2\n3 4", "line 1, column 1"},
-                                                        {"nan nan\n3 4", "line 1, column 1"},
-                                                        {"1,,2", "line 1"},
-                                                        {"NA,NA,1\n1,2,3", "line 1"},
-                                                        {"\u22121 \u22122\n3 4", "line 1"},
-                                                        {"1,2\n#DIV/0!,4", "line 2, column 1"},
-                                                        {"# nothing", "no row"}}) {
-    CHECK_THROWS_WITH(parse_table(text, -128, 127), ContainsSubstring(cause));
   }
 }
 

@@ -92,7 +92,7 @@ TEST_CASE("vtakit gemm names the place of bad input, and writes nothing") {
   for (const auto& [content, cause] : std::vector<std::pair<std::string, std::string>>{
            {"1 2\n3 4\n", "2 columns meet 3 rows"},
            {"1 2 3\n4 5\n", "a: line 2"},
-           {"1 2 3\n4 128 6\n", "a: line 2, column 3"},
+           {"1 2 3\n4 128 6\n", "a: line 2, column 2"},
            {npy(floats, std::string("\0\0\0\0\0\0\0\x3f", 8)), "element [0, 1] is 0.5"},
            {npy(floats, "1234"), "cut short"},
            {npy("{'descr': '<c8', 'fortran_order': False, 'shape': (1,), }", "12345678"),

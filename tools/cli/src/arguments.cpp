@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 #include "cli/output.hpp"
+#include "vtakit/support/numbers.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -81,14 +81,7 @@ void Arguments::choose(const std::string& name, const std::vector<std::string>& 
 }
 
 uint64_t Arguments::parse_number(std::string_view text, uint64_t lowest, uint64_t highest) {
-  const bool hex = text.starts_with("0x") || text.starts_with("0X");
-  uint64_t value = 0;
-  const auto [end, error] =
-      std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value, hex ? 16 : 10);
-  if (error != std::errc() || end != text.end() || value < lowest || value > highest) {
-    throw Error(fmt::format("\"{}\" is not a whole number from {} to {}", text, lowest, highest));
-  }
-  return value;
+  return vtakit::parse_number(text, lowest, highest);
 }
 
 int main(int argc, char** argv, const std::string& summary,

@@ -14,9 +14,9 @@ struct Table {
   std::vector<int32_t> values;
 };
 
-/// Reads a matrix as people and spreadsheets write it: a row a line, values apart by blanks, commas
-/// or semicolons, comments from `#`. Blank rows, and titles above the first row, are skipped.
-/// Throws Error with the line and column of a ragged row or of a value that is out of range.
+/// Reads a matrix as people and spreadsheets write it; docs/files.md has the rules. Only blank
+/// rows, comments and headings of words are skipped. For anything else that is not a whole number
+/// in range, in a row as long as the others, throws Error with the line.
 Table parse_table(std::string_view text, int32_t lowest, int32_t highest);
 
 }  // namespace vtakit
