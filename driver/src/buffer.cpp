@@ -29,6 +29,15 @@ void Buffer::invalidate(size_t offset, size_t bytes) const {
   if (bytes != 0) owner.platform->invalidate(owner.region, offset_ + offset, bytes);
 }
 
+void Buffer::require_readable(size_t offset, size_t bytes) const {
+  check_range(offset, bytes);
+  if (bytes == 0) return;
+  Platform& platform = *region_.get_deleter().platform;
+  if (const auto fault = platform.check_readable(address() + uint32_t(offset), bytes)) {
+    throw Fault({*fault});
+  }
+}
+
 void Buffer::write_bytes(std::span<const std::byte> bytes, size_t offset) const {
   check_range(offset, bytes.size());
   std::copy_n(bytes.data(), bytes.size(), view().data() + offset);

@@ -97,6 +97,10 @@ void Device::launch(const Launch& instructions) {
   done_is_fresh_ = false;
   write(reg::kInstructionCount, instructions.count);
   write(reg::kInstructionAddress, instructions.address);
+  if (const auto fault = platform_->check_flushed()) {
+    reset();
+    throw Fault({*fault});
+  }
   for (const uint32_t control : {reg::kLoadControl, reg::kComputeControl, reg::kStoreControl}) {
     write(control, reg::kStart | reg::kAutoRestart);
   }

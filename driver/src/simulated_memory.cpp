@@ -68,26 +68,98 @@ std::optional<DmaRegion> SimulatedMemory::allocate_at(uint32_t address, size_t b
   if (address % kPageBytes != 0 || end > kAddressSpace || taken) return std::nullopt;
 
   // calloc leaves large blocks untouched, so pages cost nothing until they are used.
-  const uint64_t needed = (coherent_ ? size : 2 * size) + kCacheLine;
+  const uint64_t needed = (coherent_ ? size : 3 * size) + kCacheLine;
   auto room = size_t(needed);
   std::unique_ptr<void, Free> storage(room == needed ? std::calloc(room, 1) : nullptr);
   if (!storage) throw Error(fmt::format("the host has no memory for {} more bytes", bytes));
   void* start = storage.get();
   auto* device = static_cast<std::byte*>(std::align(kCacheLine, 1, start, room));
-  allocations_.emplace(end, Allocation{{address, end, device}, std::move(storage)});
-  return DmaRegion{coherent_ ? device : device + size, address, size_t(size)};
+  std::byte* host = coherent_ ? device : device + size;
+  std::byte* agreed = coherent_ ? device : host + size;
+  allocations_.emplace(end,
+                       Allocation{{address, end, device}, std::move(storage), host, agreed, {}});
+  return DmaRegion{host, address, size_t(size)};
 }
 
 void SimulatedMemory::release(const DmaRegion& region) noexcept {
   allocations_.erase(uint64_t{region.address} + region.size);
 }
 
+// Calls visit(allocation, begin, end) with offsets, for each one under the range that has a cache.
+template <class Visit>
+void SimulatedMemory::for_each_piece(uint64_t address, uint64_t bytes, Visit visit) {
+  if (coherent_) return;
+  const uint64_t end = address + bytes;
+  for (auto next = allocations_.upper_bound(address);
+       next != allocations_.end() && next->second.device.begin < end; ++next) {
+    const Window& window = next->second.device;
+    visit(next->second, size_t(std::max(address, window.begin) - window.begin),
+          size_t(std::min(end, window.end) - window.begin));
+  }
+}
+
 void SimulatedMemory::flush(const DmaRegion& region, size_t offset, size_t bytes) {
-  if (!coherent_) write(region.address + offset, {region.data + offset, bytes});
+  for_each_piece(region.address + offset, bytes, [](Allocation& memory, size_t begin, size_t end) {
+    std::copy(memory.host + begin, memory.host + end, memory.device.data + begin);
+    std::copy(memory.host + begin, memory.host + end, memory.agreed + begin);
+  });
+  forget_discarded(region.address + offset, bytes);
 }
 
 void SimulatedMemory::invalidate(const DmaRegion& region, size_t offset, size_t bytes) {
-  if (!coherent_) read(region.address + offset, {region.data + offset, bytes});
+  for_each_piece(region.address + offset, bytes, [](Allocation& memory, size_t begin, size_t end) {
+    if (std::memcmp(memory.host + begin, memory.agreed + begin, end - begin) != 0) {
+      memory.discarded.resize(size_t(memory.device.end - memory.device.begin));
+      for (size_t at = begin; at < end; ++at) {
+        if (memory.is_dirty(at)) memory.discarded[at] = true;
+      }
+    }
+    const std::byte* device = memory.device.data;
+    std::copy(device + begin, device + end, memory.host + begin);
+    std::copy(device + begin, device + end, memory.agreed + begin);
+  });
+}
+
+void SimulatedMemory::forget_discarded(uint64_t address, uint64_t bytes) {
+  for_each_piece(address, bytes, [](Allocation& memory, size_t begin, size_t end) {
+    if (memory.discarded.empty()) return;
+    std::fill_n(memory.discarded.begin() + ptrdiff_t(begin), end - begin, false);
+  });
+}
+
+template <class Matches>
+std::optional<SimulatedMemory::Run> SimulatedMemory::find(uint64_t address, uint64_t bytes,
+                                                          Matches matches) {
+  std::optional<Run> run;
+  for_each_piece(address, bytes, [&](const Allocation& memory, size_t begin, size_t end) {
+    if (run) return;
+    for (size_t at = begin; at < end; ++at) {
+      if (!matches(memory, at)) continue;
+      const uint64_t found = memory.device.begin + at;
+      run = Run{run ? run->first : found, found};
+    }
+  });
+  return run;
+}
+
+std::optional<SimulatedMemory::Run> SimulatedMemory::find_unflushed(uint64_t address,
+                                                                    uint64_t bytes) {
+  return find(address, bytes, [](const Allocation& memory, size_t at) {
+    return memory.is_dirty(at) || memory.is_discarded(at);
+  });
+}
+
+std::optional<SimulatedMemory::Run> SimulatedMemory::find_uninvalidated(uint64_t address,
+                                                                        uint64_t bytes) {
+  return find(address, bytes, [](const Allocation& memory, size_t at) {
+    return memory.device.data[at] != memory.agreed[at] && !memory.is_dirty(at);
+  });
+}
+
+std::optional<SimulatedMemory::Run> SimulatedMemory::find_discarded(uint64_t address,
+                                                                    uint64_t bytes) {
+  return find(address, bytes,
+              [](const Allocation& memory, size_t at) { return memory.is_discarded(at); });
 }
 
 Dram::Window SimulatedMemory::window(uint64_t address) {

@@ -34,6 +34,8 @@ package vta_isa_pkg;
   localparam logic [3:0] FaultPortability = 4'd8;
   localparam logic [3:0] FaultTimeout = 4'd9;
   localparam logic [3:0] FaultUnchecked = 4'd10;
+  localparam logic [3:0] FaultUnflushed = 4'd11;
+  localparam logic [3:0] FaultStale = 4'd12;
 
   localparam int NumCounters = 17;
   localparam int CounterCycles = 0;

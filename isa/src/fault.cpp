@@ -5,8 +5,11 @@
 namespace vtakit {
 
 std::string to_string(const Diagnostic& diagnostic) {
-  return fmt::format("{}[{}]: instruction {}: {}", name(diagnostic.severity), name(diagnostic.kind),
-                     diagnostic.instruction, diagnostic.message);
+  const std::string place = diagnostic.kind == FaultKind::Stale
+                                ? ""
+                                : fmt::format("instruction {}: ", diagnostic.instruction);
+  return fmt::format("{}[{}]: {}{}", name(diagnostic.severity), name(diagnostic.kind), place,
+                     diagnostic.message);
 }
 
 Fault::Fault(std::vector<Diagnostic> diagnostics)

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "transfer_rows.hpp"
+#include "vtakit/isa/transfer_rows.hpp"
 
 namespace vtakit::capi {
 

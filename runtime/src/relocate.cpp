@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "spans.hpp"
-#include "transfer_rows.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/footprint.hpp"
+#include "vtakit/isa/transfer_rows.hpp"
 #include "vtakit/runtime/replay.hpp"
 
 namespace vtakit {

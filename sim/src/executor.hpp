@@ -25,6 +25,7 @@ class Executor {
 
   void set_bases(const Bases& bases);
   void ignore_tensor_addresses() { needs_tensors_ = datapath_ != nullptr; }
+  void skip_values(bool skip) { skips_values_ = skip; }
   void host_wrote(uint64_t begin, uint64_t end) {
     if (!datapath_ && begin != end) unknown_bytes_.erase(begin, end);
   }
@@ -115,7 +116,7 @@ class Executor {
 
  private:
   // After a fault only the checks go on, in search of an earlier one.
-  bool computes() const { return datapath_ && !verdict_.error(); }
+  bool computes() const { return datapath_ && !skips_values_ && !verdict_.error(); }
   bool bind_anew(Shape& shape, Stamp stamp);
   template <class Operation>
   bool bind_operands(Shape& shape, const Operation& op, Stamp stamp);
@@ -142,6 +143,7 @@ class Executor {
   bool checks_hazards_;
   bool knows_uops_ = true;
   bool needs_tensors_ = true;
+  bool skips_values_ = false;
   std::unique_ptr<Datapath> datapath_;
   DramPort port_;
   std::array<uint32_t, kMemoryNames.size()> base_elements_{};

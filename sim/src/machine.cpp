@@ -326,6 +326,7 @@ Machine::Machine(const Design& design, Dram& dram, const SimulationOptions& opti
 Machine::~Machine() = default;
 
 void Machine::ignore_tensor_addresses() { state_->executor_.ignore_tensor_addresses(); }
+void Machine::skip_values(bool skip) { state_->executor_.skip_values(skip); }
 void Machine::host_wrote(uint64_t address, size_t bytes) {
   state_->executor_.host_wrote(address, address + bytes);
 }

@@ -53,7 +53,9 @@ TEST_CASE("a fault fails the run, or ends a process that polls") {
 
 TEST_CASE("without coherent caches, cached buffers need their flushes") {
   const Words environment{"VTAKIT_CACHES=non-coherent"};
-  CHECK(client(environment).status == 3);
+  const Outcome unflushed = client(environment);
+  CHECK(unflushed.status == 1);
+  CHECK(mentions(unflushed.err, "error[unflushed]: instruction 1: it reads DRAM 0x"));
   CHECK(client(environment, {"flush"}).status == 0);
   CHECK(client(environment, {"raw", "uncached"}).status == 0);
 }

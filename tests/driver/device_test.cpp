@@ -78,20 +78,6 @@ TEST_CASE("a stale done flag does not end a wait") {
   }
 }
 
-TEST_CASE("without coherence, only flushed and invalidated bytes get across") {
-  Device device = open_device({.simulation = {.coherent = false}});
-  const Buffer in = device.allocate(16);
-  const Buffer out = device.allocate(16);
-  const LoadedProgram program = device.load(increment(in, out));
-  in.view<int8_t>()[0] = 41;
-  device.run(program);
-  CHECK(out.view<int8_t>()[0] == 0);
-  CHECK(out.read<int8_t>()[0] == 1);
-  in.flush();
-  device.run(program);
-  CHECK(out.read<int8_t>()[0] == 42);
-}
-
 TEST_CASE("each run reports its own counters") {
   Device device = open_device();
   const Buffer data = device.allocate(16);

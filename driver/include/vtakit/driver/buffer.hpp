@@ -34,6 +34,8 @@ class Buffer {
   void flush(size_t offset, size_t bytes) const;
   void invalidate() const { invalidate(0, size_); }
   void invalidate(size_t offset, size_t bytes) const;
+  /// Throws Fault if a simulation can tell that view() holds these bytes out of date.
+  void require_readable(size_t offset, size_t bytes) const;
 
   /// Copies `values` to a byte offset, and flushes them.
   template <std::ranges::contiguous_range Range>
@@ -45,6 +47,7 @@ class Buffer {
   template <class T>
   std::vector<T> read() const {
     invalidate();
+    require_readable(0, size_);
     return {view<T>().begin(), view<T>().end()};
   }
 

@@ -58,6 +58,15 @@ class Platform {
   /// Makes the device's writes to a part of a region visible to the host.
   virtual void invalidate(const DmaRegion& region, size_t offset, size_t bytes) = 0;
 
+  // Only a simulation can tell where cache maintenance is missing.
+
+  /// The fault, if the launch that stands in the registers would meet bytes that need a flush.
+  virtual std::optional<Diagnostic> check_flushed() { return std::nullopt; }
+  /// The fault, if the host's view of these bytes is out of date.
+  virtual std::optional<Diagnostic> check_readable(uint32_t /*address*/, size_t /*bytes*/) {
+    return std::nullopt;
+  }
+
   /// Called when a wait ends, well or badly. A platform that knows more than its registers tell
   /// returns its new warnings, and last the error, if there is one.
   virtual std::vector<Diagnostic> take_diagnostics(Awaited /*awaited*/) { return {}; }

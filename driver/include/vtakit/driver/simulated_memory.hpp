@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "vtakit/driver/dram.hpp"
 #include "vtakit/driver/platform.hpp"
@@ -13,8 +14,15 @@ namespace vtakit {
 /// A sparse 4 GiB address space that costs only the pages allocated in it.
 class SimulatedMemory final : public Dram {
  public:
+  /// The addresses of the first and the last byte that a search found in one allocation.
+  struct Run {
+    uint64_t first = 0;
+    uint64_t last = 0;
+  };
+
   /// Unless `coherent`, host and device each get a copy, which only flush and invalidate reconcile.
   explicit SimulatedMemory(bool coherent = true) : coherent_(coherent) {}
+  bool is_coherent() const { return coherent_; }
 
   DmaRegion allocate(size_t bytes);
   std::optional<DmaRegion> allocate_at(uint32_t address, size_t bytes);
@@ -24,6 +32,17 @@ class SimulatedMemory final : public Dram {
 
   Window window(uint64_t address) override;
 
+  // Where the two copies have parted. Coherent memory has no such bytes.
+
+  /// Bytes that the host changed, and then discarded or left in its cache.
+  std::optional<Run> find_unflushed(uint64_t address, uint64_t bytes);
+  /// Bytes that the device changed, and that the host still has as they were.
+  std::optional<Run> find_uninvalidated(uint64_t address, uint64_t bytes);
+  /// Bytes that the host changed, and then invalidated without a flush.
+  std::optional<Run> find_discarded(uint64_t address, uint64_t bytes);
+  /// The device is about to overwrite these, so the loss of the host's changes is no longer felt.
+  void forget_discarded(uint64_t address, uint64_t bytes);
+
  private:
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
@@ -31,7 +50,23 @@ class SimulatedMemory final : public Dram {
   struct Allocation {
     Window device;
     std::unique_ptr<void, Free> storage;
+
+    // The rest serves only without coherence.
+    std::byte* host = nullptr;
+    // Each byte as it was at its last flush or invalidation. The copy that differs has changed.
+    std::byte* agreed = nullptr;
+    std::vector<bool> discarded;  // Empty until a byte is.
+
+    bool is_dirty(size_t at) const { return host[at] != agreed[at]; }
+    bool is_discarded(size_t at) const {
+      return !discarded.empty() && discarded[at] && !is_dirty(at);
+    }
   };
+
+  template <class Visit>
+  void for_each_piece(uint64_t address, uint64_t bytes, Visit visit);
+  template <class Matches>
+  std::optional<Run> find(uint64_t address, uint64_t bytes, Matches matches);
 
   bool coherent_;
   std::map<uint64_t, Allocation> allocations_;  // By end address.

@@ -21,7 +21,8 @@ enum class Values : uint8_t {
 };
 
 struct SimulationOptions {
-  /// When false, the device sees only what was flushed and the host only what was invalidated.
+  /// When false, the device sees only what was flushed and the host only what was invalidated,
+  /// and a program that depends on more has a fault.
   bool coherent = true;
 
   // The model.
@@ -70,6 +71,8 @@ class SimulatedPlatform : public Platform {
   void invalidate(const DmaRegion& region, size_t offset, size_t bytes) final {
     memory_.invalidate(region, offset, bytes);
   }
+  std::optional<Diagnostic> check_flushed() final;
+  std::optional<Diagnostic> check_readable(uint32_t address, size_t bytes) final;
 
  protected:
   SimulatedPlatform(const Design& design, const SimulationOptions& options)

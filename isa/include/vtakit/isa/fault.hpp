@@ -23,10 +23,13 @@ enum class FaultKind : uint8_t {
   Portability,
   Timeout,
   Unchecked,  ///< A warning: without values, the rest of the program cannot be checked.
+  Unflushed,  ///< The device meets bytes that the host changed and did not flush.
+  Stale,      ///< The host reads bytes that are out of date. No instruction is to blame.
 };
-inline constexpr std::array<std::string_view, 11> kFaultNames{
-    "none", "illegal-instruction", "sram-range",  "dram-range", "deadlock", "no-finish",
-    "race", "uninitialised",       "portability", "timeout",    "unchecked"};
+inline constexpr std::array<std::string_view, 13> kFaultNames{
+    "none", "illegal-instruction", "sram-range",  "dram-range", "deadlock",  "no-finish",
+    "race", "uninitialised",       "portability", "timeout",    "unchecked", "unflushed",
+    "stale"};
 constexpr std::string_view name(FaultKind kind) { return kFaultNames.at(size_t(kind)); }
 
 enum class Severity : uint8_t { Warning, Error };

@@ -44,6 +44,9 @@ class Machine {
   void ignore_tensor_addresses();
   /// Without values, tells that these bytes no longer hold whatever the program stored there.
   void host_wrote(uint64_t address, size_t bytes);
+  /// While set, instructions are checked, timed and counted, but only loads of micro-ops change
+  /// anything.
+  void skip_values(bool skip);
   void set_bases(const Bases& bases);
   /// The previous launch must be fetched, and the machine at rest.
   void launch(uint32_t address, uint32_t count);
