@@ -34,6 +34,16 @@ size_t choice(const std::string& text, const Names& names) {
   throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(names, ", ")));
 }
 
+// A program's instructions go to the device as they lie in its memory, and are never re-encoded.
+Config read_current_config(const fs::path& file) {
+  const auto [config, version] = read_config_file(file);
+  if (version == HardwareVersion::V0_0_2) return config;
+  throw Error(fmt::format(
+      "{} has an HW_VER before 0.0.2, and libvta runs only the instructions of 0.0.2. Use TVM 0.8 "
+      "or newer; for a program built with vtakit's headers, set HW_VER to 0.0.2",
+      file.string()));
+}
+
 // Outputs are written at exit, which is too late to hear that they cannot be.
 fs::path output(const std::string& text) {
   require_folder_of(text);
@@ -51,7 +61,7 @@ Settings read_environment() {
   variable("VTAKIT_BACKEND",
            [&](Text t) { device.backend = backend_names()[choice(t, backend_names())]; });
   variable("VTAKIT_CORE", [&](Text t) { device.design.core = Core(choice(t, kCoreNames)); });
-  variable("VTAKIT_CONFIG", [&](Text t) { device.design.config = read_config(t); });
+  variable("VTAKIT_CONFIG", [&](Text t) { device.design.config = read_current_config(t); });
   variable("VTAKIT_TARGET", [&](Text t) { simulation.target = Target(choice(t, kTargetNames)); });
   variable("VTAKIT_MAX_CYCLES",
            [&](Text t) { device.cycle_budget = parse_number(t, 1, UINT64_MAX); });

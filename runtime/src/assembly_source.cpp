@@ -168,6 +168,7 @@ class Parser {
         run().address = read_word(line, "the address");
       } else if (key == "count") {
         run().count = read_word(line, "the count");
+        add_bytes(uint64_t{*run().count} * sizeof(RawInstruction), option);
       } else if (key == "nowait") {
         run().wait = false;
       } else {
@@ -258,7 +259,17 @@ class Parser {
                           fmt::format("count is {}, but {} values follow", *open_->count, given));
     }
     block.size = (given != 0 ? given : *open_->count) * open_->type->bytes;
+    add_bytes(block.size, block.origin);
     open_.reset();
+  }
+
+  // A count costs a few characters to write, and the host its every byte.
+  void add_bytes(uint64_t bytes, Line origin) {
+    bytes_ += bytes;
+    if (bytes_ <= kMostCaseBytes) return;
+    origin.refuse(origin.position(),
+                  fmt::format("this brings the data to {} bytes; the limit is {} GiB", bytes_,
+                              kMostCaseBytes >> 30));
   }
 
   void add_instruction(Line& line) {
@@ -285,6 +296,7 @@ class Parser {
   std::set<std::string> labels_;
   std::set<std::string> written_in_run_;
   uint64_t fill_work_ = 0;
+  uint64_t bytes_ = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "spans.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit {
 
@@ -18,11 +19,13 @@ Blob::Blob(uint32_t address, std::vector<std::byte> bytes, std::string name)
 }
 
 Blob Blob::from_file(uint32_t address, const std::filesystem::path& file) {
+  std::error_code not_regular;
+  const uint64_t size = std::filesystem::file_size(file, not_regular);
+  // A pipe can be read only once.
+  if (not_regular) return of(address, read_file(file, kMostCaseBytes), file.filename().string());
   Blob blob;
-  std::error_code error;
   blob.address_ = address;
-  blob.size_ = std::filesystem::file_size(file, error);
-  if (error) throw Error(fmt::format("cannot read {}: {}", file.string(), error.message()));
+  blob.size_ = size;
   blob.name_ = file.filename().string();
   blob.file_ = std::filesystem::absolute(file);
   blob.check_fit();
@@ -90,33 +93,44 @@ void require_written(const Spans& written, const Launch& launch, size_t run) {
                   launch.count, launch.address, (reach - launch.address) / sizeof(RawInstruction)));
 }
 
+// The writes, up to those of `run`, that decide what lies from `begin` to `end`: the latest first.
+struct Writes {
+  std::vector<const Blob*> blobs;
+  Spans covered;
+
+  Writes(const std::vector<Case::Run>& runs, size_t run, uint64_t begin, uint64_t end) {
+    // The latest usually hold it all, so look back no further than needed.
+    for (size_t i = run + 1; i-- > 0 && covered.reach(begin) < end;) {
+      for (auto blob = runs[i].write.rbegin(); blob != runs[i].write.rend(); ++blob) {
+        if (blob->address() >= end || blob->end() <= begin) continue;
+        blobs.push_back(&*blob);
+        covered.add(blob->address(), blob->end());
+      }
+    }
+  }
+};
+
 }  // namespace
+
+void Case::read_written(size_t run, uint32_t address, std::span<std::byte> bytes) const {
+  const uint64_t limit = uint64_t{address} + bytes.size();
+  const Writes writes(runs, run, address, limit);
+  for (auto source = writes.blobs.rbegin(); source != writes.blobs.rend(); ++source) {
+    (*source)->for_each_piece([&](uint64_t offset, std::span<const std::byte> piece) {
+      const uint64_t at = (*source)->address() + offset;
+      const uint64_t begin = std::max<uint64_t>(at, address);
+      const uint64_t end = std::min(at + piece.size(), limit);
+      if (begin >= end) return;
+      std::memcpy(&bytes[size_t(begin - address)], &piece[size_t(begin - at)], size_t(end - begin));
+    });
+  }
+}
 
 std::vector<RawInstruction> Case::instructions(size_t run) const {
   const Launch& launch = runs.at(run).instructions;
-  // The latest writes usually hold them all, so look back no further than needed.
-  std::vector<const Blob*> sources;
-  Spans written;
-  for (size_t i = run + 1; i-- > 0 && written.reach(launch.address) < end_of(launch);) {
-    for (auto blob = runs[i].write.rbegin(); blob != runs[i].write.rend(); ++blob) {
-      if (blob->address() >= end_of(launch) || blob->end() <= launch.address) continue;
-      sources.push_back(&*blob);
-      written.add(blob->address(), blob->end());
-    }
-  }
-  require_written(written, launch, run);
-
+  require_written(Writes(runs, run, launch.address, end_of(launch)).covered, launch, run);
   std::vector<RawInstruction> result(launch.count);
-  auto* to = reinterpret_cast<std::byte*>(result.data());
-  for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-    (*source)->for_each_piece([&](uint64_t offset, std::span<const std::byte> piece) {
-      const uint64_t at = (*source)->address() + offset;
-      const uint64_t begin = std::max<uint64_t>(at, launch.address);
-      const uint64_t end = std::min(at + piece.size(), end_of(launch));
-      if (begin < end)
-        std::memcpy(to + (begin - launch.address), &piece[size_t(begin - at)], size_t(end - begin));
-    });
-  }
+  read_written(run, launch.address, std::as_writable_bytes(std::span(result)));
   return result;
 }
 
@@ -136,6 +150,30 @@ void Case::validate() const {
       throw Error(fmt::format("run {} expects {} at {:#x}, but no write allocates all those pages",
                               i, blob.name(), blob.address()));
     }
+  }
+}
+
+void require_within_limits(const Case& program) {
+  constexpr uint64_t kMostTraffic = 16 * kMostCaseBytes;
+  Spans pages;
+  uint64_t traffic = 0;
+  for (const Case::Run& run : program.runs) {
+    for (const Blob& blob : run.write) {
+      pages.add_pages(blob.address(), blob.end());
+      traffic += blob.size();
+    }
+    for (const Blob& blob : run.expect) traffic += blob.size();
+    traffic += uint64_t{run.instructions.count} * sizeof(RawInstruction);
+  }
+  uint64_t memory = 0;
+  for (const auto& [end, begin] : pages.by_end()) memory += end - begin;
+  if (memory > kMostCaseBytes) {
+    throw Error(fmt::format("the program takes {} bytes of DRAM; the limit is {} GiB", memory,
+                            kMostCaseBytes >> 30));
+  }
+  if (traffic > kMostTraffic) {
+    throw Error(fmt::format("the runs write, launch and expect {} bytes; the limit is {} GiB",
+                            traffic, kMostTraffic >> 30));
   }
 }
 

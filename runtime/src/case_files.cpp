@@ -139,7 +139,9 @@ Case read_case(const fs::path& path) {
     const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
     for (const JsonInput& run : top["runs"].items()) result.runs.push_back(read_run(run, folder));
     result.validate();
-    return result;
+    require_within_limits(result);
+    const bool is_old = parse_hardware_version(top["config"]) == HardwareVersion::V0_0_1;
+    return is_old ? upgrade_case(result) : result;
   });
 }
 
@@ -161,8 +163,13 @@ void write_case(const Case& recorded, const fs::path& folder) {
   }
 }
 
-Config read_config(const fs::path& file) {
-  return parse_file(file, kLargestConfig, [](std::string_view text) { return parse_config(text); });
+ConfigFile read_config_file(const fs::path& file) {
+  return parse_file(file, kLargestConfig, [](std::string_view text) {
+    const JsonInput object = JsonInput::parse(text);
+    return ConfigFile{parse_config(object), parse_hardware_version(object)};
+  });
 }
+
+Config read_config(const fs::path& file) { return read_config_file(file).config; }
 
 }  // namespace vtakit

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "vtakit/driver/platform.hpp"
+#include "vtakit/isa/footprint.hpp"
 
 namespace vtakit {
 
@@ -20,6 +22,11 @@ class Spans {
     }
     begins_.emplace(end, begin);
   }
+  void add(const DramRows& rows) {
+    if (rows.stride <= rows.row_bytes) return add(rows.address, rows.end());
+    for (uint64_t at = rows.address; at < rows.end(); at += rows.stride)
+      add(at, at + rows.row_bytes);
+  }
   /// Adds the pages that the bytes touch.
   void add_pages(uint64_t begin, uint64_t end) {
     if (begin != end) add(page_below(begin), page_above(end));
@@ -29,6 +36,15 @@ class Spans {
   uint64_t reach(uint64_t address) const {
     const auto span = begins_.upper_bound(address);
     return span != begins_.end() && span->second <= address ? span->first : address;
+  }
+
+  /// The first address of `rows` that the set lacks.
+  std::optional<uint64_t> first_gap(const DramRows& rows) const {
+    if (reach(rows.address) >= rows.end()) return std::nullopt;
+    for (uint64_t row = 0, at = rows.address; row < rows.count; ++row, at += rows.stride) {
+      if (reach(at) < at + rows.row_bytes) return reach(at);
+    }
+    return std::nullopt;
   }
 
   /// The begin of each run, by its end.

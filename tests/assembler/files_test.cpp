@@ -132,7 +132,7 @@ TEST_CASE("a refusal gives the line, the column and the cause") {
        "2:2: expected a number, found a character that is not"},
       {".data x count=3\n1 2\nfinish", "1:7: count is 3, but 2 values follow"},
       {".data x count=4000000000 fill=1", "1:26: too much to fill"},
-      {".data x int32 count=4000000000\nfinish", "1:7: this passes the end"},
+      {".data x at=0xFFFFFFFF count=2\nfinish", "1:7: this passes the end"},
       {".data x at=4 count=1\nload inp[0] dram=x size=1",
        "2:18: x at 0x4 does not start on a 16-byte"},
       {"finish\n.expect y\n1", "2:9: there is no data \"y\""},

@@ -32,6 +32,14 @@ TEST_CASE("the header and the library follow another configuration") {
   CHECK(client({variable}).status != 0);
 }
 
+TEST_CASE("numbers in variables are decimal, and an older encoding is refused") {
+  const Scratch scratch;
+  write_file(scratch / "config.json", R"({"HW_VER": "0.0.1"})");
+  const Outcome older = client({"VTAKIT_CONFIG=" + (scratch / "config.json").string()});
+  CHECK((older.status == 2 && mentions(older.err, "HW_VER before 0.0.2")));
+  CHECK(mentions(client({"VTAKIT_MAX_CYCLES=010"}).err, " 10 cycles"));
+}
+
 TEST_CASE("a fault fails the run, or ends a process that polls") {
   const Outcome called = client({}, {"race"});
   CHECK(called.status == 1);

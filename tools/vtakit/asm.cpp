@@ -1,5 +1,5 @@
+#include "cli/device_flags.hpp"
 #include "command.hpp"
-#include "program_source.hpp"
 #include "vtakit/runtime/assembly.hpp"
 
 namespace vtakit::cli {

@@ -14,7 +14,7 @@ class Check {
   void declare(Arguments& arguments) {
     arguments.flag("--json", json_, "Print one JSON object");
     source_.declare(arguments);
-    design_flags(arguments, options_.design);
+    design_flags(arguments, options_.design, source_.version());
     checker_flags(arguments, options_.simulation);
   }
 

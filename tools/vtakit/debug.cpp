@@ -69,7 +69,7 @@ class Debug {
     arguments.text("-x,--commands", "FILE", script_, "Follow these commands, then leave");
     arguments.flag("-i,--interactive", stays_, "After those commands, ask for more");
     source_.declare(arguments);
-    design_flags(arguments, options_.design);
+    design_flags(arguments, options_.design, source_.version());
     checker_flags(arguments, options_.simulation);
   }
 

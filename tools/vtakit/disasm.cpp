@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/device_flags.hpp"
 #include "command.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
@@ -13,12 +14,12 @@ class Disasm {
   void declare(Arguments& arguments) {
     arguments.text("-o,--output", "FILE.vta", file_, "In place of standard output");
     arguments.flag("--no-values", no_values_, "Zeros for tensors, and no expected results");
-    config_flag(arguments, config_);
+    config_flag(arguments, config_, source_.version());
     source_.declare(arguments);
   }
 
   int run() {
-    const Case program = source_.load(config_);
+    const Case program = source_.load_even_if_faulty(config_);
     const auto write = [&](std::ostream& out) { write_assembly(out, program, !no_values_); };
     file_.empty() ? write(std::cout) : write_file(file_, write);
     if (!std::cout.flush()) throw Error("cannot write to standard output");

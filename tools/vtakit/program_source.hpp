@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <string>
 
 #include "cli/arguments.hpp"
+#include "vtakit/runtime/loose_files.hpp"
 #include "vtakit/runtime/replay.hpp"
 
 namespace vtakit::cli {
@@ -12,30 +12,35 @@ namespace vtakit::cli {
 class ProgramSource {
  public:
   void declare(Arguments& arguments);
-  /// `config` serves for whatever brings none of its own.
+  /// Where --config is to put the encoding of loose files.
+  HardwareVersion* version() { return &version_; }
+
+  /// `config` serves for whatever brings none of its own. Throws Fault if the program reads what no
+  /// loose file covers.
   Case load(const Config& config);
+  /// For showing a program, not for running it.
+  Case load_even_if_faulty(const Config& config);
+
   /// Prints the diagnostics and, for assembly, the line of the instruction at fault.
   void print_diagnostics(const ReplayResult& result) const;
   /// For titles.
   std::string name() const;
-  /// Empty without --out.
-  std::string output_file() const;
-  /// Where the output of loaded loose files lies.
-  static const Blob& output(const Case& loaded) { return loaded.runs[0].write.front(); }
+
+  const std::vector<LooseFile>& outputs() const { return loose_.outputs; }
+  bool needs_values() const { return !loose_.outputs.empty() || !loose_.expected.empty(); }
+  /// A ReplayOptions::after_run that writes the outputs once the last run of `loaded` has ended.
+  decltype(ReplayOptions::after_run) output_saver(const Case& loaded) const;
 
  private:
-  Case load_loose(const Config& config) const;
-
   std::string path_;
-  std::string instructions_;
-  std::array<std::string, 5> files_;  // By Memory.
+  LooseFiles loose_;
+  bool has_loose_ = false;
+  HardwareVersion version_ = HardwareVersion::V0_0_2;
+  std::optional<Diagnostic> uncovered_read_;
   std::vector<std::vector<uint32_t>> lines_;
 };
 
 /// Whether a path names a case, and not a file of assembly.
 bool is_case(const std::filesystem::path& path);
-
-/// --config, for a command that opens no device.
-void config_flag(Arguments& arguments, Config& config);
 
 }  // namespace vtakit::cli

@@ -25,26 +25,21 @@ class Run {
     arguments.text("--report", "FILE.html", report_file_,
                    "Write a page: timeline, stalls, roofline");
     source_.declare(arguments);
-    device_flags(arguments, device_);
+    device_flags(arguments, device_, source_.version());
   }
 
   int run() {
     const Case program = source_.load(device_.design.config);
     device_.design.config = program.config;
-    for (const std::string& file : {source_.output_file(), trace_file_, report_file_}) {
+    for (const LooseFile& output : source_.outputs()) require_folder_of(output.path);
+    for (const std::string& file : {trace_file_, report_file_}) {
       if (!file.empty()) require_folder_of(file);
     }
     ReplayOptions options{.compare = device_.simulation.values != Values::None};
-    if (!source_.output_file().empty()) {
-      if (!options.compare) throw Error("--out needs values, and --values none computes none");
-      options.after_run = [&](size_t, const Case::Run& run, const CaseMemory& memory) {
-        const Blob& room = run.write.front();
-        const auto bytes =
-            memory.read(room.address(), size_t(ProgramSource::output(program).size()));
-        write_file(source_.output_file(),
-                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-      };
+    if (!options.compare && source_.needs_values()) {
+      throw Error("--out and --expect need values, and --values none computes none");
     }
+    options.after_run = source_.output_saver(program);
 
     ReplayResult best;
     for (uint32_t i = 0; i < repeats_ && best.ok(); ++i) {

@@ -77,7 +77,7 @@ class Verify {
     arguments.text("--wave", "FILE.fst", simulation.wave_file,
                    "Write the RTL's waveform, up to the first difference");
     source_.declare(arguments);
-    design_flags(arguments, device_.design);
+    design_flags(arguments, device_.design, source_.version());
   }
 
   int run() {

@@ -8,11 +8,19 @@
 
 namespace vtakit::cli {
 
-void design_flags(Arguments& arguments, Design& design) {
+void config_flag(Arguments& arguments, Config& config, HardwareVersion* version) {
+  arguments.option("--config", "FILE", "A vta_config.json. A case brings its own",
+                   [&config, version](const std::string& path) {
+                     const ConfigFile file = read_config_file(path);
+                     config = file.config;
+                     if (version != nullptr) *version = file.version;
+                   });
+}
+
+void design_flags(Arguments& arguments, Design& design, HardwareVersion* version) {
   arguments.heading("Design");
   arguments.choice("--core", design.core, kCoreNames, "The core");
-  arguments.option("--config", "FILE", "A vta_config.json. A case brings its own",
-                   [&design](const std::string& file) { design.config = read_config(file); });
+  config_flag(arguments, design.config, version);
   arguments.number("--bus-width", design.bus_bits, "Bits of each memory port, 64 or 128");
   arguments.number("--memory-latency", design.memory_latency, "Cycles to a burst's first beat");
   arguments.number("--clock", design.clock_mhz, "MHz, for times and rates");
@@ -37,7 +45,7 @@ void board_flags(Arguments& arguments, BoardOptions& options) {
   arguments.text("--board-root", "DIR", options.root, "The folder that holds dev, sys and lib [/]");
 }
 
-void device_flags(Arguments& arguments, DeviceOptions& options) {
+void device_flags(Arguments& arguments, DeviceOptions& options, HardwareVersion* version) {
   arguments.heading("Device");
   const std::vector<std::string> backends = backend_names();
   const auto preset = size_t(std::ranges::find(backends, options.backend) - backends.begin());
@@ -54,7 +62,7 @@ void device_flags(Arguments& arguments, DeviceOptions& options) {
                      options.simulation.stall_seed = Arguments::parse_number(seed, 0, UINT64_MAX);
                    });
   arguments.text("--wave", "FILE.fst", options.simulation.wave_file, "Write the RTL's waveform");
-  design_flags(arguments, options.design);
+  design_flags(arguments, options.design, version);
   checker_flags(arguments, options.simulation);
   board_flags(arguments, options.board);
   arguments.choose("--board-check", {"on", "off"}, 0, "Check each launch on upstream's bitstream",

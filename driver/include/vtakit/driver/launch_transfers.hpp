@@ -24,12 +24,9 @@ void for_each_transfer(Dram& dram, const Config& config, const Bases& bases, con
     RawInstruction bits;
     const uint64_t address = launch.address + uint64_t{index} * sizeof bits;
     if (!dram.read(address, std::as_writable_bytes(std::span(&bits, 1)))) return;
-    const auto rows = rows_of(bits, config, bases);
-    if (!rows) continue;
-    // One that overflows its buffer is a fault of its own, and may name terabytes.
-    const Transfer transfer = transfer_of(bits);
-    if (uint64_t{transfer.x_size} * transfer.y_size > config.depth(transfer.memory)) continue;
-    visit(LaunchTransfer{index, bits, *rows});
+    if (const auto rows = rows_within_buffer(bits, config, bases)) {
+      visit(LaunchTransfer{index, bits, *rows});
+    }
   }
 }
 

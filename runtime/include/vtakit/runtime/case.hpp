@@ -10,10 +10,11 @@
 #include <vector>
 
 #include "vtakit/driver/device.hpp"
+#include "vtakit/isa/hardware_version.hpp"
 
 namespace vtakit {
 
-/// Bytes with their place in DRAM. Those of a file stay there until they are needed.
+/// Bytes with their place in DRAM. Those of a regular file stay there until they are needed.
 class Blob {
  public:
   /// Each throws Error if the bytes would pass the end of the 32-bit address space.
@@ -68,16 +69,34 @@ struct Case {
 
   /// The instructions of a run, as the host wrote them. Throws Error if it wrote only some.
   std::vector<RawInstruction> instructions(size_t run) const;
+  /// Copies what the host has written at `address`, up to and including `run`. Bytes that it has
+  /// not written stay as they are.
+  void read_written(size_t run, uint32_t address, std::span<std::byte> bytes) const;
   /// Throws Error if a run launches or expects bytes that were never written.
   void validate() const;
 };
+
+/// The DRAM that a program from a file may take, so that no slip in it exhausts the host.
+inline constexpr uint64_t kMostCaseBytes = uint64_t{1} << 30;
+/// Throws Error past that, or past 16 times as much written, launched and expected in all runs.
+void require_within_limits(const Case& program);
+
+/// The same case in today's encoding, for one in that of hardware version 0.0.1. Throws Error.
+Case upgrade_case(const Case& old);
+std::vector<RawInstruction> upgraded_instructions(const Case& old, size_t run);
 
 /// Reads a folder, or its case.json. Throws Error, naming the file and the place.
 Case read_case(const std::filesystem::path& path);
 /// Writes a new folder, whole or not at all. Refuses to replace one that holds anything.
 void write_case(const Case& recorded, const std::filesystem::path& folder);
 
-/// Reads a vta_config.json.
+/// What a vta_config.json says.
+struct ConfigFile {
+  Config config;
+  HardwareVersion version;
+};
+ConfigFile read_config_file(const std::filesystem::path& file);
+/// Only the shape, which is all that a program needs if vtakit encodes it.
 Config read_config(const std::filesystem::path& file);
 
 }  // namespace vtakit
