@@ -14,9 +14,21 @@ if(VTAKIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${VTAKIT_CCACHE})
 endif()
 
+# Our files are small, and most of the time to compile one goes into its headers. Compiling eight
+# as one unit halves a build. So names in anonymous namespaces must be unique within a library.
+option(CMAKE_UNITY_BUILD "Compile several files as one unit" ON)
+
+# A board may have two cores and only 512 MB.
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR compilers "1 + ${megabytes} / 1024")
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS compilers=${compilers})
+set(CMAKE_JOB_POOL_COMPILE compilers)
+
 # Designated initialisers leave out members on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_options(-fno-semantic-interposition)
+# On a 32-bit board, the FPGA's registers lie beyond a signed 32-bit offset into /dev/mem.
+add_compile_definitions(_FILE_OFFSET_BITS=64)
 
 # vtakit_library(NAME [sources...]) makes vtakit::NAME from src/*.cpp and include/ in this folder.
 function(vtakit_library name)

@@ -12,6 +12,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rtl/sources.f)
 
 # Verilator's output and run-time library are a target apart, since their warnings are not ours.
 add_library(vtakit_verilated OBJECT)
+set_target_properties(vtakit_verilated PROPERTIES UNITY_BUILD OFF)
 target_compile_options(vtakit_verilated PRIVATE -w)
 target_include_directories(vtakit_verilated PRIVATE src)
 target_link_libraries(vtakit_verilated PRIVATE vtakit::isa)

@@ -33,10 +33,6 @@ bool is_zeros(const Blob& blob) {
   return zeros;
 }
 
-uint64_t end_of(const Launch& launch) {
-  return launch.address + uint64_t{launch.count} * sizeof(RawInstruction);
-}
-
 bool touches(const Spans& spans, const Blob& blob) {
   const auto next = spans.by_end().upper_bound(blob.address());
   return next != spans.by_end().end() && next->second < blob.end();
@@ -48,8 +44,8 @@ struct Reads {
     for (size_t i = 0; i < program.runs.size(); ++i) {
       const Case::Run& run = program.runs[i];
       const Launch launch = run.instructions;
-      as_program.add(launch.address, end_of(launch));
-      if (launch.address % sizeof(RawInstruction) != 0) as_data.add(launch.address, end_of(launch));
+      as_program.add(launch.address, launch.end());
+      if (launch.address % sizeof(RawInstruction) != 0) as_data.add(launch.address, launch.end());
       for (const Blob& expected : run.expect) as_data.add(expected.address(), expected.end());
       for (const RawInstruction& raw : program.instructions(i)) {
         const Transfer load = transfer_of(raw);
@@ -159,7 +155,7 @@ class Writer {
   // The blob that is just the run's instructions. Any other layout stays data.
   static const Blob* code_of(const Case::Run& run) {
     const uint64_t begin = run.instructions.address;
-    const uint64_t end = end_of(run.instructions);
+    const uint64_t end = run.instructions.end();
     const auto last = std::find_if(run.write.rbegin(), run.write.rend(), [&](const Blob& blob) {
       return blob.address() < end && blob.end() > begin;
     });

@@ -81,13 +81,9 @@ std::vector<std::byte> Blob::bytes() const {
 
 namespace {
 
-uint64_t end_of(const Launch& launch) {
-  return launch.address + uint64_t{launch.count} * sizeof(RawInstruction);
-}
-
 void require_written(const Spans& written, const Launch& launch, size_t run) {
   const uint64_t reach = written.reach(launch.address);
-  if (reach >= end_of(launch)) return;
+  if (reach >= launch.end()) return;
   throw Error(
       fmt::format("run {} launches {} instructions at {:#x}, but only {} were written there", run,
                   launch.count, launch.address, (reach - launch.address) / sizeof(RawInstruction)));
@@ -128,7 +124,7 @@ void Case::read_written(size_t run, uint32_t address, std::span<std::byte> bytes
 
 std::vector<RawInstruction> Case::instructions(size_t run) const {
   const Launch& launch = runs.at(run).instructions;
-  require_written(Writes(runs, run, launch.address, end_of(launch)).covered, launch, run);
+  require_written(Writes(runs, run, launch.address, launch.end()).covered, launch, run);
   std::vector<RawInstruction> result(launch.count);
   read_written(run, launch.address, std::as_writable_bytes(std::span(result)));
   return result;

@@ -18,6 +18,8 @@ namespace vtakit {
 struct Launch {
   uint32_t address = 0;
   uint32_t count = 0;
+
+  uint64_t end() const { return address + uint64_t{count} * sizeof(RawInstruction); }
 };
 
 /// A Program in device memory, ready to run any number of times.
