@@ -2,10 +2,12 @@
 .PHONY: demo build test python sanitize lint format generate install fuzz synth baremetal clean
 
 PREFIX ?= /usr/local
+# The demo leaves out the RTL, which is slow to build, but never takes it from a build that has it.
+CONFIGURE_ONCE = test -f build/build.ninja || cmake --preset demo --log-level=WARNING
 
 demo: ## Build the model and the tools, and run the examples
 	@tools/setup.sh model
-	cmake --preset demo --log-level=WARNING
+	$(CONFIGURE_ONCE)
 	cmake --build --preset demo
 	build/bin/lstm
 	build/bin/gemm
@@ -54,7 +56,7 @@ synth: ## Estimate the cores' resources and logic depth with Yosys
 
 baremetal: ## Boot the bare-metal LSTM on QEMU's Zynq, with the model as its FPGA
 	@tools/setup.sh model baremetal
-	cmake --preset demo --log-level=WARNING
+	$(CONFIGURE_ONCE)
 	cmake --build build --target baremetal
 
 clean: ## Remove all builds
