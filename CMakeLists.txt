@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(vtakit VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Model, RTL core, driver and tools for the VTA tensor accelerator")
 
@@ -13,9 +13,12 @@ include(Conventions)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(hwy 1.0.3 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(hwy 1.0.3 QUIET)
+if(NOT hwy_FOUND)
+  message(NOTICE "Highway 1.0.3 or newer is not installed: the model will use plain loops, not SIMD")
+endif()
 if(VTAKIT_RTL)
   find_package(verilator 5.006 QUIET)
 endif()

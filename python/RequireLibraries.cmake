@@ -1,7 +1,7 @@
 # pip cannot install C++ libraries, so name at once all that are missing.
-block()
-  set(libraries fmt nlohmann_json hwy CLI11)
-  set(packages libfmt-dev nlohmann-json3-dev libhwy-dev libcli11-dev)
+function(require_libraries)
+  set(libraries fmt nlohmann_json CLI11)
+  set(packages libfmt-dev nlohmann-json3-dev libcli11-dev)
   set(missing "")
   foreach(library package IN ZIP_LISTS libraries packages)
     find_package(${library} QUIET)
@@ -37,4 +37,5 @@ block()
     message(FATAL_ERROR "vtakit needs libraries that are not installed. On Debian or Ubuntu:\n"
                         "  sudo apt install ${missing}\n")
   endif()
-endblock()
+endfunction()
+require_libraries()

@@ -1,6 +1,6 @@
 add_subdirectory(generate)
 add_subdirectory(cli)
-if(LINUX)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_subdirectory(cosim)
 endif()
 add_subdirectory(fuzz)

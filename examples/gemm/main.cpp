@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "vtakit/ops/operators.hpp"
 #include "vtakit/runtime/profile.hpp"
+#include "vtakit/sim/datapath.hpp"
 
 namespace {
 
@@ -93,6 +94,10 @@ int run(const Options& options) {
     fmt::print("{} x {} x {}: {} the host reference\nschedule: {}\n{}", options.m, options.k,
                options.n, ok ? "equal to" : "DIFFERENT from",
                to_string(chain.choices()[0].schedule), summary(device.design(), counters));
+    if (options.device.backend == "sim" && options.device.simulation.values == Values::Simd) {
+      fmt::print("simulated with {} instructions\n",
+                 sim::make_simd_datapath(device.config())->instruction_set());
+    }
   }
   return ok ? cli::kSuccess : cli::kProgramIsWrong;
 }

@@ -1,8 +1,7 @@
 # lstm_network: the example without its main(). `vtakit board test`, the SystemC platform and the
 # bare-metal program run it too.
 include_guard(GLOBAL)
-block()
-  set(here ${CMAKE_CURRENT_LIST_DIR})
+function(add_lstm_network here)
   # The default data is compiled in, so that the example also runs where there are no files.
   foreach(name weights biases inputs)
     file(READ ${here}/data/${name}.txt ${name})
@@ -14,4 +13,5 @@ block()
   add_library(lstm_network STATIC ${here}/network.cpp ${here}/accelerated.cpp)
   target_include_directories(lstm_network PUBLIC ${here} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/lstm_data)
   target_link_libraries(lstm_network PUBLIC vtakit::driver PRIVATE fmt::fmt)
-endblock()
+endfunction()
+add_lstm_network(${CMAKE_CURRENT_LIST_DIR})

@@ -49,6 +49,8 @@ class Reference final : public Datapath {
         wgt_(config.depth(Memory::Wgt), config.block() * config.block()),
         acc_(config.depth(Memory::Acc), config.lanes()) {}
 
+  std::string instruction_set() const override { return "scalar"; }
+
   void load(const Transfer& load, HostRows from) override {
     Elements& buffer = load.memory == Memory::Inp ? inp_ : load.memory == Memory::Wgt ? wgt_ : acc_;
     for_each_part(

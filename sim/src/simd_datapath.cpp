@@ -54,6 +54,8 @@ class SimdDatapath final : public Datapath {
         acc_(filled(config.depth(Memory::Acc) * lanes_, 0)),
         plan_(config) {}
 
+  std::string instruction_set() const override { return hwy::TargetName(HWY_TARGET); }
+
   void load(const Transfer& load, HostRows from) override {
     switch (load.memory) {
       case Memory::Inp:

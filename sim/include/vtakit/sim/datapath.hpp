@@ -26,6 +26,9 @@ class Datapath {
   Datapath& operator=(const Datapath&) = delete;
   virtual ~Datapath() = default;
 
+  /// The instruction set that it computes with, such as "AVX2", or "scalar" for the reference.
+  virtual std::string instruction_set() const = 0;
+
   virtual void load(const Transfer& load, HostRows from) = 0;
   virtual void store(const Transfer& store, HostRows to) = 0;
   /// `uops` are those from the instruction's uop_begin to its uop_end.
@@ -40,7 +43,7 @@ class Datapath {
 std::unique_ptr<Datapath> make_reference_datapath(const Config& config);
 
 /// Kernels for the best instruction set of this processor. Blocks of 8 to 64 have them; other
-/// configurations get the reference.
+/// configurations, and builds without Highway, get the reference.
 std::unique_ptr<Datapath> make_simd_datapath(const Config& config);
 
 /// The instruction sets that have kernels and run here, best first.
