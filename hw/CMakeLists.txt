@@ -14,8 +14,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rtl/sources.f)
 add_library(vtakit_verilated OBJECT)
 set_target_properties(vtakit_verilated PROPERTIES UNITY_BUILD OFF)
 target_compile_options(vtakit_verilated PRIVATE -w)
-target_include_directories(vtakit_verilated PRIVATE src)
-target_link_libraries(vtakit_verilated PRIVATE vtakit::isa)
+# It only borrows isa's headers. Were it linked, Ninja would compile isa before it could reconfigure.
+target_include_directories(vtakit_verilated PRIVATE src ${PROJECT_SOURCE_DIR}/isa/include)
 
 # Turning wide copies into loops, and splitting always blocks, each slow this design by 5 to 8%.
 set(verilator_flags -O3 -fno-reloop -fno-split --x-assign fast --x-initial fast
