@@ -15,6 +15,23 @@ namespace {
 
 constexpr int32_t kLaneBits = 32;
 
+// Loads that put the data of a padded one in its place, and leave the padding alone.
+std::vector<Load> unpadded(const Load& load) {
+  const uint32_t width = load.padded_width();
+  const uint32_t first = load.sram_base + load.pad.top * width + load.pad.left;
+  const uint32_t rows_at_once = width == load.x_size ? load.y_size : 1;
+  std::vector<Load> pieces;
+  for (uint32_t y = 0; y < load.y_size; y += rows_at_once) {
+    pieces.push_back({{.memory = load.memory,
+                       .sram_base = first + y * width,
+                       .dram_base = load.dram_base + y * load.x_stride,
+                       .y_size = rows_at_once,
+                       .x_size = load.x_size,
+                       .x_stride = load.x_stride}});
+  }
+  return pieces;
+}
+
 // Whether the steps give the same values in any order.
 bool commutes(const Gemm& /*gemm*/, const Kernel& /*kernel*/) { return true; }
 bool commutes(const Alu& alu, const Kernel& kernel) {
@@ -81,14 +98,18 @@ void Builder::lower(const Load& load) {
   if (load.memory == Memory::Acc8Bit && !hardware_.loads_8_bit_accumulators) {
     refuse("cannot load 8-bit accumulators: load them as inputs, and multiply by an identity");
   }
-  const bool cannot_pad = load.memory == Memory::Wgt && !hardware_.pads_weights && load.pad.any();
+  const bool is_padding_ignored = (load.memory == Memory::Wgt && !hardware_.pads_weights) ||
+                                  (load.memory == Memory::Acc && !hardware_.pads_accumulators);
+  const bool cannot_pad = is_padding_ignored && load.pad.any();
   if (!cannot_pad && (load.y_size != 0 || hardware_.skips_empty_work)) return emit(load);
 
-  const auto end = uint32_t(load.sram_base + load.sram_count());
+  const uint32_t width = load.padded_width();
   if (load.memory == Memory::Acc) {
-    return reset(Kernel{{{load.sram_base}},
-                        {load.pad.top + load.pad.bottom, load.padded_width()},
-                        {load.padded_width(), 1}});
+    // Resetting the data's place too costs little beside loading it, and takes one instruction.
+    const uint32_t height = load.pad.top + load.y_size + load.pad.bottom;
+    reset(Kernel{{{load.sram_base}}, {height, width}, {width, 1}});
+    for (const Load& piece : unpadded(load)) emit(piece);
+    return;
   }
   if (!zeros_) refuse("cannot pad this load: give it zeros in DRAM with Builder::reserve_zeros");
   const uint32_t zeros = *zeros_ / config().element_bytes(load.memory);
@@ -96,13 +117,12 @@ void Builder::lower(const Load& load) {
   const auto fill_to = [&](uint32_t index) {
     if (index != next) emit(Load{{load.memory, next, zeros, index - next, 1, 0}});
   };
-  for (uint32_t y = 0; y < load.y_size; ++y) {
-    const uint32_t row = load.sram_base + (load.pad.top + y) * load.padded_width() + load.pad.left;
-    fill_to(row);
-    emit(Load{{load.memory, row, load.dram_base + y * load.x_stride, 1, load.x_size, load.x_size}});
-    next = row + load.x_size;
+  for (const Load& piece : unpadded(load)) {
+    fill_to(piece.sram_base);
+    emit(piece);
+    next = uint32_t(piece.sram_base + piece.sram_count());
   }
-  fill_to(end);
+  fill_to(uint32_t(load.sram_base + load.sram_count()));
 }
 
 void Builder::lower(const Store& store) {

@@ -78,6 +78,10 @@ PortabilityChecker::Result PortabilityChecker::check(const Load& load) {
   if (!hardware_.pads_weights && load.memory == Memory::Wgt && load.pad.any()) {
     return flaw("ignores the padding of weights", "load the zeros from DRAM");
   }
+  if (!hardware_.pads_accumulators && load.memory == Memory::Acc && load.pad.any()) {
+    return flaw("ignores the padding of accumulators, in its ready-made bitstream",
+                "reset the padding, and load each row to its place");
+  }
   if (load.memory == Memory::Uop && load.sram_base + load.sram_count() > hardware_.most_uops) {
     return flaw(fmt::format("holds {} micro-ops, and this load reaches uop[{}]",
                             hardware_.most_uops, load.sram_base + load.sram_count() - 1),

@@ -85,6 +85,8 @@ TEST_CASE("each difference of upstream's cores is flagged, for that core alone")
       {"store after GEMM", false, false,
        [](Builder& b, uint32_t at) { b.gemm({{{}}}); b.store({at}, 0); }},
       {"padded weights", true, false, raw_load({{Memory::Wgt, 0, 0, 1, 1, 1, {1}}})},
+      {"padded accumulators", true, false, raw_load({{Memory::Acc, 0, 0, 1, 1, 1, {.right = 1}}})},
+      {"padded inputs", false, false, raw_load({{Memory::Inp, 0, 0, 1, 1, 1, {.right = 1}}})},
       {"bare padding", true, false, raw_load({{Memory::Inp, 0, 0, 1, 0, 0, {0, 0, 1}}})},
       {"no rows", false, true, raw_load({{Memory::Inp, 0, 0, 0, 1, 1}})},
       {"two rows of micro-ops", true, false, uop_load({{Memory::Uop, 0, 0, 2, 1, 1}})},

@@ -73,6 +73,22 @@ TEST_CASE("random programs give the same values on every target") {
   }
 }
 
+TEST_CASE("for the ready-made bitstream, a reset pads accumulators") {
+  const auto loads_for = [](const Padding& pad) {
+    Builder builder({}, Target::UpstreamHls);
+    builder.load(Memory::Acc, 0, {.width = 4, .height = 3}, pad);
+    int loads = 0;
+    for (const RawInstruction& raw : builder.finish().linked(0)) {
+      if (opcode_of(raw) != Opcode::Load || transfer_of(raw).memory != Memory::Acc) continue;
+      CHECK_FALSE(transfer_of(raw).pad.any());
+      ++loads;
+    }
+    return loads;
+  };
+  CHECK(loads_for({.top = 1, .bottom = 2}) == 1);
+  CHECK(loads_for({.left = 1}) == 3);
+}
+
 TEST_CASE("a reduction whose order is free keeps its loops") {
   Builder builder({}, Target::UpstreamHls);
   builder.gemm({{{0, 0, 0}}, {100, 1}, {50, 0, 1, 1}});

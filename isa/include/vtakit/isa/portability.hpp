@@ -28,6 +28,7 @@ struct Capabilities {
   bool multiplies = true;
   bool loads_8_bit_accumulators = true;
   bool pads_weights = true;
+  bool pads_accumulators = true;
   bool loads_uop_tiles = true;        ///< Or else always one unpadded row.
   bool ignores_bare_padding = true;   ///< That of a load with x_size 0.
   bool skips_empty_work = true;       ///< A y_size of 0, and empty loops.
@@ -48,6 +49,7 @@ constexpr Capabilities capabilities_of(Target target) {
       return {.multiplies = false,
               .loads_8_bit_accumulators = false,
               .pads_weights = false,
+              .pads_accumulators = false,  // The ready-made bitstream predates that.
               .loads_uop_tiles = false,
               .ignores_bare_padding = false,
               .stores_accumulators = false,
