@@ -14,7 +14,7 @@ target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY "FMT_STATIC_THOUSA
 set(isa builder builder_workarounds codec config fault footprint packing portability program
         token_planner trail)
 list(TRANSFORM isa REPLACE .+ ${root}/isa/src/\\0.cpp)
-set(driver arena buffer device)
+set(driver arena buffer device upstream_probe)
 list(TRANSFORM driver REPLACE .+ ${root}/driver/src/\\0.cpp)
 
 add_library(vtakit_driver STATIC ${isa} ${driver} bare_metal.cpp zynq_7000_caches.cpp)

@@ -24,4 +24,10 @@ DmaRegion BareMetal::allocate(size_t bytes) {
   return region;
 }
 
+// The flush saves results that came through the ACP, which are dirty lines in L2.
+void BareMetal::invalidate(const DmaRegion& region, size_t offset, size_t bytes) {
+  flush(region, offset, bytes);
+  caches_.invalidate(region.data + offset, bytes);
+}
+
 }  // namespace vtakit

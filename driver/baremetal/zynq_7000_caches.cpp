@@ -40,10 +40,6 @@ void flush(std::byte* data, size_t bytes) {
 
 // From the outside in, or L1 could fill again from a stale L2.
 void invalidate(std::byte* data, size_t bytes) {
-  // The lines at the ends may hold the host's own writes too.
-  for (std::byte* edge : {data, data + bytes}) {
-    if (reinterpret_cast<uintptr_t>(edge) % kLineBytes != 0) flush(edge, 1);
-  }
   maintain_l2(kL2Invalidate, data, bytes);
   for_each_line(data, bytes, [](uintptr_t line) {
     asm volatile("mcr p15, 0, %0, c7, c6, 1" ::"r"(line) : "memory");  // DCIMVAC

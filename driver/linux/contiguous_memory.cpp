@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstdlib>
 #include <map>
 
 #include "vtakit/driver/arena.hpp"
@@ -35,10 +37,30 @@ class Library {
       "the kernel has no {} bytes of contiguous memory; raise cma= on its command line", bytes));
 }
 
+// XRT's statics are made when it is loaded, so at exit they go before any older static object, and
+// that may still hold a buffer. From then on XRT is left alone; the kernel frees what remains.
+std::atomic<bool> xrt_is_gone = false;
+
+struct XrtRelease {
+  int (*release)(void* handle);
+  void operator()(void* handle) const {
+    if (!xrt_is_gone) release(handle);
+  }
+};
+
+void require_xrt() {
+  if (xrt_is_gone) throw Error("XRT has shut down, since the process is ending");
+}
+
 class Xrt final : public ContiguousMemory {
  public:
   Xrt() {
+    require_xrt();
+    device_ = Handle(library_.find<void*(unsigned)>("xrtDeviceOpen")(0),
+                     {library_.find<int(void*)>("xrtDeviceClose")});
     if (!device_) throw Error("XRT cannot open device 0; load the zocl module, and run as root");
+    // Handlers run in reverse, so this one comes just before the end of XRT's statics.
+    [[maybe_unused]] static const int once = std::atexit([] { xrt_is_gone = true; });
   }
 
   std::string description() const override { return "XRT"; }
@@ -46,7 +68,8 @@ class Xrt final : public ContiguousMemory {
   Block allocate(size_t bytes) override {
     constexpr uint64_t kCacheable = 1 << 24;
     constexpr size_t kSmallest = 8192;  // Smaller buffers may come from above 4 GiB.
-    Handle buffer(allocate_(device_.get(), std::max(bytes, kSmallest), kCacheable, 0), free_);
+    require_xrt();
+    Handle buffer(allocate_(device_.get(), std::max(bytes, kSmallest), kCacheable, 0), {free_});
     auto* data = static_cast<std::byte*>(buffer ? map_(buffer.get()) : nullptr);
     if (data == nullptr) out_of_memory(bytes);
     const Block block{data, address_(buffer.get())};
@@ -57,6 +80,7 @@ class Xrt final : public ContiguousMemory {
   void release(const DmaRegion& region) noexcept override { buffers_.erase(region.data); }
 
   void sync(const DmaRegion& region, size_t offset, size_t bytes, Toward toward) override {
+    require_xrt();
     if (sync_(buffers_.at(region.data).get(), toward == Toward::Device ? 0 : 1, bytes, offset) !=
         0) {
       throw Error(fmt::format("XRT cannot synchronise the buffer at {:#x}", region.address));
@@ -64,7 +88,7 @@ class Xrt final : public ContiguousMemory {
   }
 
  private:
-  using Handle = std::unique_ptr<void, int (*)(void*)>;
+  using Handle = std::unique_ptr<void, XrtRelease>;
   using Allocate = void*(void* device, size_t size, uint64_t flags, uint32_t group);
   using Sync = int(void* buffer, int direction, size_t size, size_t offset);
 
@@ -74,8 +98,7 @@ class Xrt final : public ContiguousMemory {
   void* (*map_)(void*) = library_.find<void*(void*)>("xrtBOMap");
   uint64_t (*address_)(void*) = library_.find<uint64_t(void*)>("xrtBOAddress");
   int (*free_)(void*) = library_.find<int(void*)>("xrtBOFree");
-  Handle device_{library_.find<void*(unsigned)>("xrtDeviceOpen")(0),
-                 library_.find<int(void*)>("xrtDeviceClose")};
+  Handle device_;
   std::map<std::byte*, Handle> buffers_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "contiguous_memory.hpp"
 #include "register_window.hpp"
+#include "vtakit/driver/device.hpp"
 #include "vtakit/isa/registers.hpp"
 
 namespace vtakit {
@@ -16,6 +17,14 @@ namespace board {
 namespace {
 
 RegisterWindow open_registers(const Zynq& zynq, const BoardOptions& options) {
+  // The ZCU104's image boots with a design that leaves this port unconnected.
+  if (zynq.family().is_ultrascale && !options.address && !zynq.is_known_to_hold_vta()) {
+    throw Error(fmt::format(
+        "no VTA is known to be loaded, and reading {0:#x} without one can freeze the board; run "
+        "`vtakit board load FILE.bit` or, if one is loaded, say so with --board-address {0:#x} "
+        "(VTAKIT_BOARD_ADDRESS, or board_address in Python)",
+        zynq.family().registers));
+  }
   return {zynq, options.address.value_or(zynq.family().registers)};
 }
 
@@ -85,7 +94,10 @@ class LinuxBoard final : public Platform {
   void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
     memory_->sync(region, offset, bytes, Toward::Device);
   }
+  // Through the ACP, the device's results are dirty lines, which invalidating alone would discard.
+  // Through any other port no line is dirty, and the flush writes nothing.
   void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override {
+    flush(region, offset, bytes);
     memory_->sync(region, offset, bytes, Toward::Host);
   }
 
@@ -135,10 +147,18 @@ std::vector<BoardFact> survey_board(const BoardOptions& options) {
     return "programmed, and not in use";
   };
   if (!examine("system", system) || !examine("fpga", fpga)) return facts;
-  examine("memory", [&] { return open_memory(*zynq, options.allocator)->description(); });
+  const bool has_memory =
+      examine("memory", [&] { return open_memory(*zynq, options.allocator)->description(); });
   examine("registers",
           [&] { return window.emplace(open_registers(*zynq, options)).description(); });
-  if (window) examine("core", [&] { return describe_core(*window); });
+  if (!window || !examine("core", [&] { return describe_core(*window); })) return facts;
+  if (has_memory && window->is_upstream()) {
+    lock.reset();
+    examine("encoding", [&] {
+      const Device probed(open_board({}, options));
+      return "HW_VER 0.0.2";
+    });
+  }
   return facts;
 }
 

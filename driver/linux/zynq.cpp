@@ -7,7 +7,7 @@
 #include <array>
 
 #include "vtakit/driver/mmio.hpp"
-#include "vtakit/isa/error.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit::board {
 namespace {
@@ -58,9 +58,33 @@ void Zynq::require_programmed() const {
 std::unique_ptr<File> Zynq::lock() const {
   auto file = std::make_unique<File>(fpga_manager() / "state", O_RDONLY);
   if (flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0) {
-    throw Error("the board is in use; end the other process, or close its device");
+    throw Error(
+        "the board is in use; end the other process, or let go of this one's device and buffers "
+        "(in a notebook, restart the kernel)");
   }
   return file;
+}
+
+// PYNQ, fpgautil and the shell truncate the manager's attribute as they open it, which sets its
+// time as a new boot does. The other way to load a design is a device-tree overlay.
+std::string Zynq::traces_of_loading() const {
+  std::vector<Path> places = entries(root_ / "sys/kernel/config/device-tree/overlays", "");
+  places.push_back(fpga_manager() / "firmware");
+  std::string traces;
+  for (const Path& place : places) {
+    std::error_code absent;
+    const auto time = std::filesystem::last_write_time(place, absent).time_since_epoch();
+    traces += fmt::format("{} {}\n", place.filename().string(), time.count());
+  }
+  return traces;
+}
+
+void Zynq::remember_vta() const { write_file(note(), traces_of_loading()); }
+
+void Zynq::forget_vta() const { write_file(note(), ""); }
+
+bool Zynq::is_known_to_hold_vta() const {
+  return is_present(note()) && read_attribute(note()) == traces_of_loading();
 }
 
 }  // namespace vtakit::board

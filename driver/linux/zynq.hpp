@@ -35,7 +35,18 @@ class Zynq {
   /// Keeps other users of vtakit out until the file is closed. Throws Error if one is in.
   std::unique_ptr<File> lock() const;
 
+  // The kernel does not say what the FPGA holds, so a loader leaves a note.
+
+  /// Notes that the design which has just been loaded is a VTA.
+  void remember_vta() const;
+  void forget_vta() const;
+  /// Whether there is such a note, and no sign of a later load.
+  bool is_known_to_hold_vta() const;
+
  private:
+  Path note() const { return root_ / "run/vtakit-loaded"; }
+  std::string traces_of_loading() const;
+
   Path root_;
   const Family* family_ = nullptr;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "upstream_probe.hpp"
+
 namespace vtakit {
 namespace {
 
@@ -35,6 +37,7 @@ Device::Device(std::shared_ptr<Platform> platform)
   }
   design_.validate();
   reset();  // An earlier process may have left tokens behind.
+  if (!has_status_) require_current_encoding(*this);
 }
 
 Buffer Device::allocate(size_t bytes) {

@@ -19,6 +19,8 @@ void check_lstm_everywhere(bool armhf) {
     for (const Target hardware : {Target::Vtakit, Target::UpstreamHls}) {
       CAPTURE(allocator, hardware);
       FakeBoard board(allocator == Allocator::Xrt);
+      if (allocator == Allocator::Xrt)
+        board.load({.design = "vta_wrapper", .part = kUltraScalePart});
       board.add(allocator);
       if (allocator == Allocator::UDmaBuf) board.use_uio();
       CHECK(h_of(board.run({"lstm", "--backend", "board", "--steps", "4", "--trips", "2", "--json"},
@@ -54,6 +56,15 @@ TEST_CASE("board test fails where the FPGA and the host do not share their memor
   const Outcome outcome = board.run({"vtakit", "board", "test"});
   CHECK(outcome.status == 1);
   CHECK(mentions(outcome.out, "dma        FAILED"));
+}
+
+TEST_CASE("a static object can hold a buffer of XRT's until the process ends") {
+  FakeBoard board;
+  board.add(Allocator::Xrt);
+  const Outcome outcome =
+      board.run_command({VTAKIT_BUILD_DIR "/tests/static_buffer", board.options().root});
+  CHECK(outcome.err.empty());
+  CHECK(outcome.status == 0);
 }
 
 TEST_CASE("the registers can be elsewhere") {

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "stand_ins/board.hpp"
+#include "support/catch.hpp"
 #include "support/support.hpp"
 #include "vtakit/driver/linux_board.hpp"
 #include "vtakit/driver/mmio.hpp"
@@ -16,16 +17,56 @@ inline bool mentions(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+/// The message of the Error that `call` throws.
+template <class Call>
+std::string error_from(Call call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+/// Makes the test that calls it run once for each kind of port.
+inline stand_in::Port each_port() {
+  using stand_in::Port;
+  const Port port = GENERATE(Port::Hp, Port::Acp, Port::Coherent);
+  UNSCOPED_INFO("port: " << stand_in::kPortNames.at(size_t(port)));
+  return port;
+}
+
 inline std::string big_endian(uint32_t value, int bytes) {
   std::string text;
   while (bytes-- != 0) text += char(value >> (8 * bytes));
   return text;
 }
 
+struct BitFile {
+  std::string design = "top";
+  std::string part = "7z020clg400";
+  std::string date = "2020/06/30";
+  std::string words = "\xFF\xFF\xFF\xFF\xAA\x99\x55\x66wxyz";
+
+  std::string bytes() const {
+    const auto field = [](char tag, const std::string& text) {
+      return tag + big_endian(uint32_t(text.size()) + 1, 2) + text + '\0';
+    };
+    return big_endian(9, 2) + "\x0F\xF0\x0F\xF0\x0F\xF0\x0F\xF0" + '\0' + big_endian(1, 2) +
+           field('a', design + ";UserID=0XFFFFFFFF") + field('b', part) + field('c', date) +
+           field('d', "12:00:00") + 'e' + big_endian(uint32_t(words.size()), 4) + words;
+  }
+};
+inline constexpr const char* kUltraScalePart = "xczu3eg-sbva484-1-e";
+
 /// A root folder with the files of a programmed Zynq board, and no source of memory yet.
 class FakeBoard {
  public:
   static constexpr const char* kState = "sys/class/fpga_manager/fpga0/state";
+  static constexpr const char* kFirmware = "sys/class/fpga_manager/fpga0/firmware";
+  static constexpr const char* kFlags = "sys/class/fpga_manager/fpga0/flags";
+  static constexpr uint32_t kZynq7000IoPll = 0xF800'0108;
+  static constexpr uint32_t kUltraScaleIoPll = 0xFF5E'0020;
 
   explicit FakeBoard(bool ultrascale = false)
       : register_offset_(ultrascale ? kUltraScaleRegisters : kZynq7000Registers) {
@@ -38,12 +79,21 @@ class FakeBoard {
         ? put(tree + "pss_ref_clk/clock-frequency", big_endian(33'333'333, 4))
         : put(tree + "axi/slcr@f8000000/clkc@100/ps-clk-frequency", big_endian(50'000'000, 4));
     put(kState, "operating\n");
-    put("dev/mem", "");
+    for (const char* name : {kFirmware, kFlags, "lib/firmware/other", "run/other", "dev/mem"}) {
+      put(name, "");
+    }
     std::filesystem::resize_file(root_ / "dev/mem", uint64_t{1} << 32);
+    poke(kZynq7000IoPll, 20 << 12);             // 1000 MHz.
+    poke(kUltraScaleIoPll, 1 << 16 | 90 << 8);  // 1500 MHz.
   }
 
   std::filesystem::path operator/(const std::string& name) const { return root_ / name; }
   BoardOptions options() const { return {root_.path().string()}; }
+
+  /// Why the board cannot be opened, or "no error".
+  std::string refusal() const {
+    return error_from([&] { open_board({}, options()); });
+  }
 
   void put(const std::string& name, std::string_view content) const {
     std::filesystem::create_directories((root_ / name).parent_path());
@@ -58,6 +108,11 @@ class FakeBoard {
     uint32_t value = 0;
     physical(address).read(reinterpret_cast<char*>(&value), sizeof value);
     return value;
+  }
+
+  LoadedBitstream load(const BitFile& file, std::optional<uint32_t> clock_mhz = {}) const {
+    put("design.bit", file.bytes());
+    return load_bitstream(root_ / "design.bit", clock_mhz, options());
   }
 
   /// With `node`, u-dma-buf's memory is that file, and not the one that vtakit-cosim shares.
@@ -89,7 +144,8 @@ class FakeBoard {
 
   void move_registers(uint32_t address) { register_offset_ = address; }
 
-  /// Runs a command with the model as this board's FPGA, natively or under QEMU.
+  /// Runs a command with the model as this board's FPGA, natively or under QEMU. A test that does
+  /// so runs once for each kind of port.
   Outcome run_command(const std::vector<std::string>& command, Target hardware = Target::Vtakit,
                       bool armhf = false) const {
     std::vector<std::string> words{"vtakit-cosim",
@@ -102,6 +158,7 @@ class FakeBoard {
           fmt::format("LD_LIBRARY_PATH={}/stand-ins", build_folder(armhf)),
           fmt::format("{}={}", stand_in::kRegisterFile, (root_ / register_file_).string()),
           fmt::format("{}={}", stand_in::kRegisterOffset, register_offset_),
+          fmt::format("{}={}", stand_in::kPort, stand_in::kPortNames.at(size_t(each_port()))),
           std::string("ASAN_OPTIONS=verify_asan_link_order=0")}) {
       if (armhf) words.emplace_back("-E");
       words.push_back(variable);

@@ -30,12 +30,13 @@ class SlowUpstream final : public Platform {
       std::tie(done_, valid_) = std::pair(polls == kFinish, 1);
     return 1;
   }
-  DmaRegion allocate(size_t /*bytes*/) override { throw Error("no memory"); }
+  DmaRegion allocate(size_t /*bytes*/) override { return {page_.data(), 0, page_.size()}; }
   void release(const DmaRegion& /*region*/) noexcept override {}
   void flush(const DmaRegion& /*region*/, size_t /*offset*/, size_t /*bytes*/) override {}
   void invalidate(const DmaRegion& /*region*/, size_t /*offset*/, size_t /*bytes*/) override {}
 
  private:
+  std::array<std::byte, kPageBytes> page_{};
   uint32_t done_ = 1;
   uint32_t valid_ = 1;
 };

@@ -3,7 +3,6 @@
 import struct
 
 import pytest
-
 import vtakit
 
 MANAGER = "sys/class/fpga_manager/fpga0"
@@ -21,7 +20,6 @@ def root(tmp_path):
         f"{MANAGER}/flags": b"",
         f"{MANAGER}/firmware": b"",
         "lib/firmware/other": b"",
-        "run/other": b"",
         "dev/mem": b"",
     }
     for name, content in files.items():
@@ -58,3 +56,10 @@ def test_a_bad_load_names_its_cause(root):
         vtakit.load_bitstream(root / "missing.bit", board_root=root)
     with pytest.raises(vtakit.Error, match="not a Zynq"):
         vtakit.load_bitstream(bit_file(root), board_root=root / "lib")
+
+
+def test_upstreams_files_get_the_checks_of_the_command(root):
+    with pytest.raises(vtakit.Error, match="before today's encoding"):
+        vtakit.load_bitstream(bit_file(root, "vta_wrapper", "2019/07/25"), board_root=root)
+    with pytest.raises(vtakit.Error, match="needs a clock of 100 MHz"):
+        vtakit.load_bitstream(bit_file(root, "vta_wrapper"), clock_mhz=50, board_root=root)

@@ -39,10 +39,13 @@ class Info {
 class LoadBitstream {
  public:
   void declare(Arguments& arguments) {
-    constexpr uint32_t kFastestClock = 500;
     arguments.text("file", "FILE.bit", file_, "A bitstream from Vivado");
     arguments.require("file");
-    arguments.number("--clock", clock_mhz_, "MHz of the FPGA's first clock", 1, kFastestClock);
+    arguments.option("--clock", "MHZ", "The FPGA's first clock [what the design was built for]",
+                     [this](const std::string& typed) {
+                       clock_mhz_ =
+                           uint32_t(Arguments::parse_number(typed, 1, kFastestFpgaClockMhz));
+                     });
     arguments.flag("--json", json_, "Print one JSON object");
     board_flags(arguments, board_);
   }
@@ -64,7 +67,7 @@ class LoadBitstream {
 
  private:
   std::string file_;
-  uint32_t clock_mhz_ = Design().clock_mhz;
+  std::optional<uint32_t> clock_mhz_;
   BoardOptions board_;
   bool json_ = false;
 };

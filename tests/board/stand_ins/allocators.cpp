@@ -1,37 +1,37 @@
-// Stands in for XRT and for libcma. Each buffer is a private copy, like a cache that never evicts:
-// only a flush or an invalidation moves bytes between it and the memory that the model sees.
+// Stands in for XRT and for libcma, over the preloaded library's memory.
 
-#include <unistd.h>
-
+#include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <map>
 
 #include "board.hpp"
-#include "protocol.hpp"
 
 namespace {
 
-struct alignas(64) Header {
-  size_t size;
-  uint32_t offset;  // In the shared memory.
-};
+// XRT keeps its handles in static maps, which are destroyed at exit before any older static object.
+bool statics_are_gone = false;
+struct Statics {
+  std::map<void*, size_t> sizes;  // Of the buffers.
+  ~Statics() { statics_are_gone = true; }
+} storage;
 
-Header& header_of(void* data) { return static_cast<Header*>(data)[-1]; }
-
-void* allocate(size_t size, bool cacheable) {
-  static uint32_t next = 0;
-  if (!cacheable || size > stand_in::kRamBytes - next) return nullptr;
-  auto* header = static_cast<Header*>(std::aligned_alloc(alignof(Header), sizeof(Header) + size));
-  *header = {size, next};
-  next += uint32_t(size);
-  return std::memset(header + 1, 0xA5, size);
+Statics& statics() {
+  if (!statics_are_gone) return storage;
+  std::fputs("the library was called after its statics had been destroyed\n", stderr);
+  std::abort();
 }
 
-void sync(void* data, uint32_t address, size_t size, bool flushes) {
-  const auto offset = off_t(address - stand_in::kRamAddress);
-  const ssize_t done = flushes ? pwrite(vtakit::cosim::kRam, data, size, offset)
-                               : pread(vtakit::cosim::kRam, data, size, offset);
-  if (done != ssize_t(size)) std::abort();
+size_t offset_of(void* data) {
+  return size_t(static_cast<std::byte*>(data) - stand_in::ram().host_side());
+}
+
+void* allocate(size_t size, bool cacheable) {
+  static size_t next = 0;
+  if (!cacheable || size > stand_in::kRamBytes - next) return nullptr;
+  void* data = std::memset(stand_in::ram().host_side() + next, 0xA5, size);
+  next += size;
+  statics().sizes[data] = size;
+  return data;
 }
 
 }  // namespace
@@ -39,33 +39,29 @@ void sync(void* data, uint32_t address, size_t size, bool flushes) {
 extern "C" {
 
 void* cma_alloc(uint32_t size, uint32_t cacheable) { return allocate(size, cacheable != 0); }
-void cma_free(void* data) { std::free(&header_of(data)); }
-unsigned long cma_get_phy_addr(void* data) {
-  return stand_in::kRamAddress + header_of(data).offset;
+void cma_free(void* data) { statics().sizes.erase(data); }
+unsigned long cma_get_phy_addr(void* data) { return stand_in::kRamAddress + offset_of(data); }
+void cma_flush_cache(void* data, unsigned address, int size) {
+  if (address != cma_get_phy_addr(data)) std::abort();
+  stand_in::ram().clean(offset_of(data), size_t(size));
 }
-void cma_flush_cache(void* data, unsigned address, int size) { sync(data, address, size, true); }
 void cma_invalidate_cache(void* data, unsigned address, int size) {
-  sync(data, address, size, false);
+  if (address != cma_get_phy_addr(data)) std::abort();
+  stand_in::ram().invalidate(offset_of(data), size_t(size));
 }
 
-void* xrtDeviceOpen(unsigned index) {
-  static int device = 0;
-  return index == 0 ? &device : nullptr;
-}
-int xrtDeviceClose(void* /*device*/) { return 0; }
+void* xrtDeviceOpen(unsigned index) { return index == 0 ? &statics() : nullptr; }
+int xrtDeviceClose(void* device) { return device == &statics() ? 0 : -1; }
 void* xrtBOAlloc(void* /*device*/, size_t size, uint64_t flags, uint32_t group) {
   return group == 0 ? allocate(size, flags == 1 << 24) : nullptr;
 }
 void* xrtBOMap(void* buffer) { return buffer; }
 uint64_t xrtBOAddress(void* buffer) { return cma_get_phy_addr(buffer); }
-int xrtBOFree(void* buffer) {
-  cma_free(buffer);
-  return 0;
-}
+int xrtBOFree(void* buffer) { return statics().sizes.erase(buffer) == 1 ? 0 : -1; }
 int xrtBOSync(void* buffer, int direction, size_t size, size_t offset) {
-  if (offset + size > header_of(buffer).size) return -1;
-  sync(static_cast<char*>(buffer) + offset, uint32_t(xrtBOAddress(buffer) + offset), size,
-       direction == 0);
+  if (offset + size > statics().sizes.at(buffer)) return -1;
+  direction == 0 ? stand_in::ram().clean(offset_of(buffer) + offset, size)
+                 : stand_in::ram().invalidate(offset_of(buffer) + offset, size);
   return 0;
 }
 }

@@ -1,5 +1,6 @@
 // Preloaded into a program under vtakit-cosim, this turns a part of an ordinary file into the
 // model's registers: once mapped, its pages are protected, and each fault becomes a request.
+// It also puts the cache between a mapping of the shared memory and that memory.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <string>
 
 #include "board.hpp"
 #include "protocol.hpp"
@@ -26,6 +28,7 @@ uint32_t forward(const Request& request) {
       read(vtakit::cosim::kReplies, &reply, sizeof reply) != sizeof reply) {
     std::abort();
   }
+  stand_in::ram().notice_device();
   return reply;
 }
 
@@ -83,20 +86,29 @@ void on_fault(int /*signal*/, siginfo_t* info, void* context) {
   emulate(uint32_t(offset), static_cast<ucontext_t*>(context)->uc_mcontext);
 }
 
-bool is_register_file(int file) {
+bool is_same(int file, const std::string& path) {
   struct stat64 mapped {};
   struct stat64 named {};
-  return fstat64(file, &mapped) == 0 && stat64(std::getenv(stand_in::kRegisterFile), &named) == 0 &&
+  return fstat64(file, &mapped) == 0 && stat64(path.c_str(), &named) == 0 &&
          mapped.st_dev == named.st_dev && mapped.st_ino == named.st_ino;
 }
 
 }  // namespace
 
+void* stand_in::real_mmap(void* hint, size_t bytes, int protection, int flags, int file,
+                          int64_t offset) {
+  static const auto real = reinterpret_cast<decltype(&mmap64)>(dlsym(RTLD_NEXT, "mmap64"));
+  return real(hint, bytes, protection, flags, file, offset);
+}
+
 extern "C" void* mmap64(void* hint, size_t bytes, int protection, int flags, int file,
                         off64_t offset) noexcept {
-  static const auto real = reinterpret_cast<decltype(&mmap64)>(dlsym(RTLD_NEXT, "mmap64"));
-  void* pages = real(hint, bytes, protection, flags, file, offset);
-  if (pages == MAP_FAILED || !is_register_file(file)) return pages;
+  if (file < 0) return stand_in::real_mmap(hint, bytes, protection, flags, file, offset);
+  if (is_same(file, "/dev/fd/" + std::to_string(vtakit::cosim::kRam))) {
+    file = stand_in::host_side_file();
+  }
+  void* pages = stand_in::real_mmap(hint, bytes, protection, flags, file, offset);
+  if (pages == MAP_FAILED || !is_same(file, std::getenv(stand_in::kRegisterFile))) return pages;
   const int64_t skipped = std::atoll(std::getenv(stand_in::kRegisterOffset)) - offset;
   if (skipped >= 0 && uint64_t(skipped) + kWindowBytes <= bytes) {
     window = static_cast<char*>(pages) + skipped;

@@ -12,7 +12,9 @@ namespace vtakit {
 
 /// Data cache maintenance for a range of bytes, through every level.
 struct Caches {
+  /// Writes dirty lines to DRAM, and may drop them too.
   void (*flush)(std::byte* data, size_t bytes);
+  /// Drops lines. It is called only on a range that has just been flushed.
   void (*invalidate)(std::byte* data, size_t bytes);
 };
 
@@ -37,9 +39,7 @@ class BareMetal final : public Platform {
   void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
     caches_.flush(region.data + offset, bytes);
   }
-  void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override {
-    caches_.invalidate(region.data + offset, bytes);
-  }
+  void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override;
 
  private:
   Design design_;
