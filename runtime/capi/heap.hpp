@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "vtakit/driver/device.hpp"
 #include "vtakit/driver/dram.hpp"
@@ -10,17 +11,27 @@ namespace vtakit::capi {
 /// The buffers of a C program, which knows them by pointer. As a Dram, the host's view of them.
 class Heap final : public Dram {
  public:
-  /// A `managed` buffer is flushed before each launch and invalidated after it.
+  /// Where a pointer points.
+  struct Place {
+    const Buffer& buffer;
+    size_t offset;
+    bool managed;
+
+    size_t bytes_left() const { return buffer.size() - offset; }
+  };
+
+  /// The library, and not the program, keeps the caches right for a `managed` buffer.
   void* add(Buffer buffer, bool managed);
-
-  // Each throws Error on a pointer from elsewhere.
+  /// Throws Error unless a buffer starts there.
   void remove(void* pointer);
-  uint32_t address_of(const void* pointer) const;
-  void flush(const void* pointer, size_t bytes) const;
-  void invalidate(const void* pointer, size_t bytes) const;
 
-  void flush_managed() const;
-  void invalidate_managed() const;
+  std::optional<Place> find(const void* pointer) const;
+  /// Also takes a pointer just past a buffer. Throws Error on one from elsewhere.
+  Place at(const void* pointer) const;
+
+  // Each acts on the managed buffers between two device addresses.
+  void flush_managed(uint64_t begin, uint64_t end) const;
+  void invalidate_managed(uint64_t begin, uint64_t end) const;
 
   Window window(uint64_t address) override;
 
@@ -30,10 +41,11 @@ class Heap final : public Dram {
     bool managed;
   };
 
-  std::pair<const Buffer&, size_t> find(const void* pointer) const;
+  template <class Visit>
+  void for_each_managed(uint64_t begin, uint64_t end, Visit visit) const;
 
-  std::map<uintptr_t, Entry> by_pointer_;
-  std::map<uint64_t, Window> windows_;  // By end address.
+  std::map<uint64_t, Entry> by_end_address_;
+  std::map<uintptr_t, const Entry*> by_pointer_;
 };
 
 }  // namespace vtakit::capi

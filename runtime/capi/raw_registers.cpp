@@ -38,9 +38,9 @@ void RawRegisters::write(uint32_t offset, uint32_t value) {
   vain_polls_ = 0;
   if (offset == reg::kReset) {
     if ((value & 1) == 0) return;
+    throw_unheard_fault();
     session_.device().reset();
     controls_ = {};
-    fault_.reset();
     will_finish_ = done_ = done_valid_ = false;
   } else if (offset % reg::kBlockBytes == 0) {
     uint32_t& control = controls_[offset / reg::kBlockBytes];
@@ -66,6 +66,10 @@ void RawRegisters::launch() {
   }
 }
 
+void RawRegisters::throw_unheard_fault() {
+  if (fault_) throw *std::exchange(fault_, std::nullopt);
+}
+
 bool RawRegisters::has_finish(const Launch& instructions) const {
   RawInstruction raw;
   for (uint64_t i = instructions.count; i-- != 0;) {
@@ -78,7 +82,7 @@ bool RawRegisters::has_finish(const Launch& instructions) const {
 
 uint32_t RawRegisters::read(uint32_t offset) {
   check_offset(offset);
-  if (fault_) throw Fault(*fault_);
+  throw_unheard_fault();
   if (offset == reg::kDone) return poll_done();
   if (offset == reg::kDoneValid) {
     poll_done();

@@ -19,6 +19,8 @@ class RawRegisters {
   /// Throws Fault if the device has faulted, or if the host is polling in vain.
   uint32_t read(uint32_t offset);
   void write(uint32_t offset, uint32_t value);
+  /// Throws the Fault of a launch that the host has not polled since, if there is one.
+  void throw_unheard_fault();
 
  private:
   void launch();

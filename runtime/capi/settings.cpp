@@ -67,7 +67,7 @@ Settings read_environment() {
            [&](Text t) { device.cycle_budget = parse_number(t, 1, UINT64_MAX); });
   variable("VTAKIT_ALLOW", [&](Text t) { allow_faults(t, simulation); });
   variable("VTAKIT_CACHES", [&](Text t) {
-    simulation.coherent = settings.manages_caches = choice(t, {"coherent", "non-coherent"}) == 0;
+    simulation.coherent = choice(t, {"coherent", "non-coherent"}) == 0;
   });
 
   variable("VTAKIT_BOARD_ROOT", [&](Text t) { device.board.root = t; });

@@ -8,8 +8,6 @@ namespace vtakit::capi {
 
 struct Settings {
   DeviceOptions device;
-  /// The library keeps the caches right, since upstream's programs assume coherent hardware.
-  bool manages_caches = true;
   // Each is absolute, or empty.
   std::filesystem::path log;
   std::filesystem::path trace;

@@ -1,21 +1,13 @@
 #include "board/fake_board.hpp"
+#include "client.hpp"
 #include "support/catch.hpp"
 #include "vtakit/runtime/case.hpp"
 
 namespace vtakit::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
-Words client_command(Words environment, const Words& arguments, int log_block = 4) {
-  environment.insert(environment.begin(), "/usr/bin/env");
-  environment.push_back(fmt::format("{}/tests/capi_client_{}", VTAKIT_BUILD_DIR, log_block));
-  environment.insert(environment.end(), arguments.begin(), arguments.end());
-  return environment;
-}
-
-Outcome client(const Words& environment, const Words& arguments = {}) {
-  return run_program(client_command(environment, arguments));
+Outcome corner(const Words& environment, const Words& arguments) {
+  return run_program(command_of("corners", environment, arguments));
 }
 
 TEST_CASE("a C program runs through the device calls and through the registers") {
@@ -28,8 +20,13 @@ TEST_CASE("the header and the library follow another configuration") {
   const Scratch scratch;
   write_file(scratch / "config.json", to_json(Config{0, 3, 15, 14, 15, 16}));
   const std::string variable = "VTAKIT_CONFIG=" + (scratch / "config.json").string();
-  CHECK(run_program(client_command({variable}, {}, 3)).status == 0);
-  CHECK(client({variable}).status != 0);
+  CHECK(run_program(command_of("client_3", {variable}, {})).status == 0);
+
+  for (const Outcome& mismatch :
+       {client({variable}), run_program(command_of("client_3", {}, {}))}) {
+    CHECK(mismatch.status == 2);
+    CHECK(mentions(mismatch.err, "compiled with VTA_LOG_BLOCK"));
+  }
 }
 
 TEST_CASE("numbers in variables are decimal, and an older encoding is refused") {
@@ -59,22 +56,53 @@ TEST_CASE("a fault fails the run, or ends a process that polls") {
   CHECK(mentions(client({"VTAKIT_MAX_CYCLES=10"}).err, "error[timeout]"));
 }
 
+TEST_CASE("a fault that the program never polls for still fails the process") {
+  const Outcome outcome = corner({}, {"unpolled"});
+  CHECK(outcome.status == 1);
+  CHECK(mentions(outcome.err, "error[illegal-instruction]"));
+}
+
+TEST_CASE("a wrong pointer or size ends the process") {
+  for (const std::string call : {"VTAMemGetPhyAddr", "VTAMemFree", "VTAFlushCache",
+                                 "VTAInvalidateCache", "VTAMemCopyFromHost", "VTAMemCopyToHost"}) {
+    CAPTURE(call);
+    const Outcome outcome = corner({}, {call});
+    CHECK(outcome.status == 2);
+    CHECK(mentions(outcome.err, "error: " + call + ": "));
+  }
+  CHECK(corner({}, {"edges"}).status == 0);
+}
+
+TEST_CASE("a run takes no longer among many buffers") {
+  CHECK(corner({}, {"crowd"}).status == 0);
+  CHECK(corner({"VTAKIT_CACHES=non-coherent"}, {"crowd"}).status == 0);
+}
+
 TEST_CASE("without coherent caches, cached buffers need their flushes") {
-  const Words environment{"VTAKIT_CACHES=non-coherent"};
-  const Outcome unflushed = client(environment);
-  CHECK(unflushed.status == 1);
-  CHECK(mentions(unflushed.err, "error[unflushed]: instruction 1: it reads DRAM 0x"));
-  CHECK(client(environment, {"flush"}).status == 0);
-  CHECK(client(environment, {"raw", "uncached"}).status == 0);
+  Words environment{"VTAKIT_CACHES=non-coherent"};
+  if (HAS_RTL && GENERATE(false, true)) environment.emplace_back("VTAKIT_BACKEND=rtl");
+
+  for (const char* way : {"calls", "raw"}) {
+    const Outcome unflushed = client(environment, {way});
+    CHECK(unflushed.status == 1);
+    CHECK(mentions(unflushed.err, "error[unflushed]: instruction 1: it reads DRAM 0x"));
+    const Outcome stale = client(environment, {way, "flush"});
+    CHECK(stale.status == 1);
+    CHECK(mentions(stale.err, "error[stale]: the host reads DRAM 0x"));
+    CHECK(client(environment, {way, "flush", "invalidate"}).status == 0);
+    CHECK(client(environment, {way, "uncached"}).status == 0);
+  }
 }
 
 TEST_CASE("on a board, the library flushes for a program that does not") {
   FakeBoard board;
   board.add(Allocator::Xrt);
+  const std::string caches = GENERATE("coherent", "non-coherent");
   const Words environment{"VTAKIT_BACKEND=board", "VTAKIT_BOARD_ROOT=" + board.options().root,
-                          "VTAKIT_RECORD=" + (board / "case").string()};
+                          "VTAKIT_CACHES=" + caches, "VTAKIT_RECORD=" + (board / "case").string()};
   for (const char* way : {"calls", "raw"}) {
-    CHECK(board.run_command(client_command(environment, {way})).status == 0);
+    CAPTURE(caches, way);
+    CHECK(board.run_command(command_of("client_4", environment, {way})).status == 0);
     CHECK(run_program({"vtakit", "run", board / "case"}).status == 0);
     std::filesystem::remove_all(board / "case");
   }
@@ -114,6 +142,22 @@ TEST_CASE("a session leaves a log, a trace and a report") {
   CHECK(mentions(read_file(scratch / "LOG", 1 << 20), "finish"));
   CHECK(mentions(read_file(scratch / "TRACE", 1 << 20), "traceEvents"));
   CHECK(mentions(read_file(scratch / "REPORT", 1 << 20), "libvta session"));
+}
+
+TEST_CASE("an output that cannot be written fails the process") {
+  const Scratch scratch;
+  const std::filesystem::path folder = scratch / "folder";
+  std::filesystem::create_directory(folder);
+  const Outcome outcome =
+      corner({"VTAKIT_LOG=" + (folder / "log").string()}, {"lose-folder", folder.string()});
+  CHECK(outcome.status == 2);
+  CHECK(mentions(outcome.err, folder.string()));
+}
+
+TEST_CASE("a forked child leaves the recording to its parent") {
+  const Scratch scratch;
+  CHECK(corner({"VTAKIT_RECORD=" + (scratch / "case").string()}, {"fork"}).status == 0);
+  CHECK(read_case(scratch / "case").runs.size() == 2);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 enum { kInstructions = 8, kWrongResult = 3 };
 
 static char** arguments;
+static int* bystander; /* The host counts its raw runs here, while the device works. */
 
 static int wants(const char* word) {
   for (char** next = arguments; *next != NULL; ++next) {
@@ -47,6 +48,7 @@ static int run(union VTAInsn* code) {
   launch_by_hand(cma_get_phy_addr(code), 2);
   if (is_done()) return kWrongResult;
   launch_by_hand(cma_get_phy_addr(code + 2), count - 2);
+  ++*bystander;
   while (!is_done()) {
   }
   return 0;
@@ -60,6 +62,7 @@ int main(int argc, char** argv) {
   int8_t* out = cma_alloc(VTA_OUT_ELEM_BYTES, cached);
   VTAUop* uop = VTAMemAlloc(sizeof *uop, VTA_NOT_CACHED);
   union VTAInsn* code = VTAMemAlloc(kInstructions * sizeof *code, VTA_NOT_CACHED);
+  bystander = VTAMemAlloc(sizeof *bystander, cached);
   if (wants("huge")) return VTAMemAlloc((size_t)-1, cached) == NULL ? 0 : kWrongResult;
 
   const VTAGemInsn once = {.opcode = VTA_OPCODE_GEMM, .uop_end = 1, .iter_out = 1, .iter_in = 1};
@@ -99,10 +102,13 @@ int main(int argc, char** argv) {
       puts("the run failed");
       return status;
     }
-    if (wants("flush")) VTAInvalidateCache(out, VTAMemGetPhyAddr(out), VTA_OUT_ELEM_BYTES);
+    if (wants("invalidate")) VTAInvalidateCache(out, VTAMemGetPhyAddr(out), VTA_OUT_ELEM_BYTES);
+    int8_t result[VTA_BLOCK_OUT];
+    VTAMemCopyToHost(result, out, sizeof result);
     for (int i = 0; i < VTA_BLOCK_OUT; ++i) {
-      if (out[i] != scale * i - 3) return kWrongResult;
+      if (result[i] != scale * i - 3) return kWrongResult;
     }
+    if (wants("raw") && *bystander != scale) return kWrongResult;
   }
   VTAMemFree(inp);
   cma_free(out);

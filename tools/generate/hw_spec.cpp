@@ -161,6 +161,14 @@ std::string structure(Format format, std::string_view name) {
   return text + fmt::format("}} {};\n\n", name);
 }
 
+std::string config_arguments() {
+  std::string text;
+  for (const ConfigKey& key : kConfigKeys) {
+    text += fmt::format("{}\n        VTA_{}", text.empty() ? "" : ",", key.name);
+  }
+  return text;
+}
+
 // The lowest and the highest bit of each index of a micro-op.
 std::string uop_bits() {
   std::string text;
@@ -208,12 +216,30 @@ std::string hw_spec_header() {
   VTAAluInsn alu;
 }};
 
+#if VTA_LOG_INP_WIDTH != 3 || VTA_LOG_WGT_WIDTH != 3 || VTA_LOG_OUT_WIDTH != 3 || \
+    VTA_LOG_ACC_WIDTH != 5 || VTA_LOG_BLOCK_IN != VTA_LOG_BLOCK || VTA_LOG_BLOCK_OUT != VTA_LOG_BLOCK
+#error "vtakit has only 8-bit data, 32-bit accumulators and square blocks of VTA_LOG_BLOCK"
+#endif
+
+/* Tells libvta, where it is linked, what this file was compiled for, so that it can refuse a device
+ * of another configuration. */
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) void VTADeclareConfig(int, int, int, int, int, int);
+__attribute__((constructor)) static void vta_declare_config(void) {{
+  if (VTADeclareConfig) {{
+    VTADeclareConfig({});
+  }}
+}}
+
 #endif
 )",
       presets(), sizes(), codes(), uop_bits(),
       structure(Format::MicroOp, "VTAUop") + structure(Format::Finish, "VTAGenericInsn") +
           structure(Format::Transfer, "VTAMemInsn") + structure(Format::Gemm, "VTAGemInsn") +
-          structure(Format::Alu, "VTAAluInsn"));
+          structure(Format::Alu, "VTAAluInsn"),
+      config_arguments());
 }
 
 }  // namespace vtakit::generate

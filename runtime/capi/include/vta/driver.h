@@ -32,7 +32,8 @@ int VTADeviceRun(VTADeviceHandle device, vta_phy_addr_t instructions, uint32_t c
 /* Zeroed, contiguous memory, or NULL after a message. */
 void* VTAMemAlloc(size_t size, int cached);
 void VTAMemFree(void* buffer);
-/* Of any byte of a buffer. */
+/* Of any byte of a buffer; 0 for NULL. A pointer from elsewhere, here or in the calls that free,
+ * flush and invalidate, ends the process with status 2. So does a copy past a buffer's end. */
 vta_phy_addr_t VTAMemGetPhyAddr(void* pointer);
 void VTAMemCopyFromHost(void* dst, const void* src, size_t size);
 void VTAMemCopyToHost(void* dst, const void* src, size_t size);

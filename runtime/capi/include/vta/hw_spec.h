@@ -273,4 +273,27 @@ union VTAInsn {
   VTAAluInsn alu;
 };
 
+#if VTA_LOG_INP_WIDTH != 3 || VTA_LOG_WGT_WIDTH != 3 || VTA_LOG_OUT_WIDTH != 3 || \
+    VTA_LOG_ACC_WIDTH != 5 || VTA_LOG_BLOCK_IN != VTA_LOG_BLOCK || VTA_LOG_BLOCK_OUT != VTA_LOG_BLOCK
+#error "vtakit has only 8-bit data, 32-bit accumulators and square blocks of VTA_LOG_BLOCK"
+#endif
+
+/* Tells libvta, where it is linked, what this file was compiled for, so that it can refuse a device
+ * of another configuration. */
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) void VTADeclareConfig(int, int, int, int, int, int);
+__attribute__((constructor)) static void vta_declare_config(void) {
+  if (VTADeclareConfig) {
+    VTADeclareConfig(
+        VTA_LOG_BATCH,
+        VTA_LOG_BLOCK,
+        VTA_LOG_UOP_BUFF_SIZE,
+        VTA_LOG_INP_BUFF_SIZE,
+        VTA_LOG_WGT_BUFF_SIZE,
+        VTA_LOG_ACC_BUFF_SIZE);
+  }
+}
+
 #endif
