@@ -14,11 +14,14 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rtl/sources.f)
 add_library(vtakit_verilated OBJECT)
 set_target_properties(vtakit_verilated PROPERTIES UNITY_BUILD OFF)
 target_compile_options(vtakit_verilated PRIVATE -w)
-# It only borrows isa's headers. Were it linked, Ninja would compile isa before it could reconfigure.
-target_include_directories(vtakit_verilated PRIVATE src ${PROJECT_SOURCE_DIR}/isa/include)
+# It only borrows headers. Were their libraries linked, Ninja would compile those before it could
+# reconfigure.
+target_include_directories(vtakit_verilated PRIVATE
+  src ${PROJECT_SOURCE_DIR}/isa/include ${PROJECT_SOURCE_DIR}/driver/include)
 
 # Turning wide copies into loops, and splitting always blocks, each slow this design by 5 to 8%.
-set(verilator_flags -O3 -fno-reloop -fno-split --x-assign fast --x-initial fast
+# With --x-initial unique, src/power_up.cpp can choose the first values at run time.
+set(verilator_flags -O3 -fno-reloop -fno-split --x-assign fast --x-initial unique
     --timescale 1ns/1ps --no-trace-params --trace-structs --trace-max-width 512 --output-split 0)
 if(VTAKIT_RTL_COVERAGE)
   list(APPEND verilator_flags --assert --coverage-line)
@@ -54,10 +57,15 @@ foreach(spec ${VTAKIT_RTL_CORES} ${VTAKIT_RTL_VARIANTS})
   string(APPEND variant_entries
          "      {{{${config}}, Core(${fast}), ${bus_bits}}, VerilatedCircuit<${top}>::make},\n")
 endforeach()
+set_property(SOURCE ${VERILATOR_ROOT}/include/verilated_fst_c.cpp APPEND
+             PROPERTY COMPILE_OPTIONS -DVTAKIT_HOOK_FST -include fst_hooks.hpp)
 configure_file(src/variants.cpp.in variants.cpp @ONLY)
 target_sources(vtakit_verilated PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/variants.cpp)
 
 vtakit_library(hw $<TARGET_OBJECTS:vtakit_verilated>)
 target_link_libraries(vtakit_hw PUBLIC vtakit::driver PRIVATE ZLIB::ZLIB Threads::Threads)
+
+target_include_directories(vtakit_hw SYSTEM PRIVATE
+  ${VERILATOR_ROOT}/include ${VERILATOR_ROOT}/include/vltstd)
 
 add_subdirectory(synth)

@@ -9,7 +9,7 @@
 
 #include "reference_memory.hpp"
 #include "variant.hpp"
-#include "vtakit/isa/error.hpp"
+#include "vtakit/isa/files.hpp"
 #include "vtakit/isa/registers.hpp"
 
 namespace vtakit::hw {
@@ -19,8 +19,9 @@ class RtlPlatform final : public SimulatedPlatform {
  public:
   RtlPlatform(const Variant& variant, const Design& design, const SimulationOptions& options)
       : SimulatedPlatform(design, options),
-        circuit_(variant.make(options.wave_file)),
-        bus_(dram(), design, options.stall_seed) {
+        circuit_(variant.make(options)),
+        bus_(dram(), design, options.stall_seed),
+        stall_seed_(options.stall_seed) {
     constexpr int kResetCycles = 8;
     for (int cycle = 0; cycle < kResetCycles; ++cycle) {
       pins_.in_reset = cycle < kResetCycles - 1;
@@ -66,6 +67,12 @@ class RtlPlatform final : public SimulatedPlatform {
   }
 
   void observe(Observer observer) override { observer_ = std::move(observer); }
+
+  void close_wave() override { circuit_->close_wave(); }
+
+  std::string timing_name() const override {
+    return stall_seed_ ? fmt::format("rtl with stalls {}", *stall_seed_) : "rtl";
+  }
 
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const override {
     const Config config = design().config;
@@ -155,6 +162,7 @@ class RtlPlatform final : public SimulatedPlatform {
 
   std::unique_ptr<Circuit> circuit_;
   ReferenceMemory bus_;
+  std::optional<uint64_t> stall_seed_;
   Pins pins_;
 
   Observer observer_;
@@ -171,6 +179,7 @@ class RtlPlatform final : public SimulatedPlatform {
 std::unique_ptr<SimulatedPlatform> make_rtl(const Design& design,
                                             const SimulationOptions& options) {
   design.validate();
+  if (!options.wave_file.empty()) require_writable(options.wave_file);
   for (const Variant& variant : variants()) {
     const Design& built = variant.design;
     if (built.config == design.config && built.core == design.core &&

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "pins.hpp"
-#include "vtakit/isa/design.hpp"
+#include "vtakit/driver/simulated_platform.hpp"
 
 namespace vtakit::hw {
 
@@ -19,6 +19,8 @@ class Circuit {
 
   /// Applies the inputs for one clock cycle, and leaves the outputs of the next in their place.
   virtual void clock(Pins& pins) = 0;
+  /// As SimulatedPlatform's.
+  virtual void close_wave() = 0;
   /// One word of the vta_ram at `path` below the top module.
   virtual std::span<const std::byte> ram_word(const std::string& path, uint32_t index) const = 0;
 };
@@ -26,7 +28,7 @@ class Circuit {
 /// vta_core, compiled with one set of parameters.
 struct Variant {
   Design design;
-  std::unique_ptr<Circuit> (*make)(const std::string& wave_file) = nullptr;
+  std::unique_ptr<Circuit> (*make)(const SimulationOptions& options) = nullptr;
 };
 
 /// Those of this build. CMake writes the list.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <verilated.h>
-#include <verilated_fst_c.h>
 #include <verilated_syms.h>
 #if VM_COVERAGE
 #include <unistd.h>
@@ -12,10 +11,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
+#include <memory>
 
+#include "power_up.hpp"
 #include "variant.hpp"
-#include "vtakit/isa/error.hpp"
+#include "waveform.hpp"
 
 namespace vtakit::hw {
 
@@ -23,24 +23,20 @@ namespace vtakit::hw {
 template <class Top>
 class VerilatedCircuit final : public Circuit {
  public:
-  static std::unique_ptr<Circuit> make(const std::string& wave_file) {
-    return std::make_unique<VerilatedCircuit>(wave_file);
+  static std::unique_ptr<Circuit> make(const SimulationOptions& options) {
+    return std::make_unique<VerilatedCircuit>(options);
   }
 
-  explicit VerilatedCircuit(const std::string& wave_file) {
+  explicit VerilatedCircuit(const SimulationOptions& options) {
     context_.threads(1);  // Or each instance would start a pool that it never uses.
-    context_.traceEverOn(!wave_file.empty());
-    top_ = std::make_unique<Top>(&context_);
+    context_.traceEverOn(!options.wave_file.empty());
+    power_up(context_, options.power_up_seed, [this] { top_ = std::make_unique<Top>(&context_); });
     top_->s_axi_wstrb = 0xF;
     top_->s_axi_bready = 1;
     top_->s_axi_rready = 1;
-    if (wave_file.empty()) return;
-
-    // Verilator does not report a file that it cannot open.
-    if (!std::ofstream(wave_file)) throw Error("cannot write the waveform to " + wave_file);
-    wave_ = std::make_unique<VerilatedFstC>();
-    top_->trace(wave_.get(), /*levels=*/99);
-    wave_->open(wave_file.c_str());
+    if (options.wave_file.empty()) return;
+    wave_ = std::make_unique<Waveform>(
+        options.wave_file, [this](VerilatedFstC& writer) { top_->trace(&writer, /*levels=*/99); });
   }
 
   ~VerilatedCircuit() override {
@@ -56,10 +52,17 @@ class VerilatedCircuit final : public Circuit {
   }
 
   void clock(Pins& pins) override {
+#if VM_COVERAGE
+    context_.assertOn(!pins.in_reset);  // The state that a reset finds may be any.
+#endif
     drive(pins);
     half_cycle(0);
     half_cycle(1);
     sample(pins);
+  }
+
+  void close_wave() override {
+    if (const auto wave = std::move(wave_)) wave->close();
   }
 
   std::span<const std::byte> ram_word(const std::string& path, uint32_t index) const override {
@@ -70,8 +73,6 @@ class VerilatedCircuit final : public Circuit {
   }
 
  private:
-  static constexpr uint64_t kHalfPeriodPs = 5000;
-
   // Verilator keeps vectors little-endian, as Pins does.
   template <class To, class From>
   static void copy_bits(To& to, const From& from) {
@@ -81,7 +82,7 @@ class VerilatedCircuit final : public Circuit {
   void half_cycle(uint8_t level) {
     top_->clk_i = level;
     top_->eval_step();
-    if (wave_) wave_->dump(time_ps_ += kHalfPeriodPs);
+    if (wave_) wave_->record_half_cycle();
   }
 
   void drive(const Pins& pins) {
@@ -140,8 +141,7 @@ class VerilatedCircuit final : public Circuit {
 
   VerilatedContext context_;
   std::unique_ptr<Top> top_;
-  std::unique_ptr<VerilatedFstC> wave_;
-  uint64_t time_ps_ = 0;
+  std::unique_ptr<Waveform> wave_;
 };
 
 }  // namespace vtakit::hw

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/case.hpp"
 #include "vtakit/support/numbers.hpp"
@@ -45,8 +46,8 @@ Config read_current_config(const fs::path& file) {
 }
 
 // Outputs are written at exit, which is too late to hear that they cannot be.
-fs::path output(const std::string& text) {
-  require_folder_of(text);
+fs::path output(const std::string& text, void (*announce)(const fs::path&) = announce_file) {
+  announce(text);
   return fs::absolute(text);
 }
 
@@ -54,6 +55,7 @@ fs::path output(const std::string& text) {
 
 Settings read_environment() {
   using Text = const std::string&;
+  const FileLedger ledger;  // No variable may name another's file.
   Settings settings;
   DeviceOptions& device = settings.device;
   SimulationOptions& simulation = device.simulation;
@@ -82,10 +84,7 @@ Settings read_environment() {
   variable("VTAKIT_LOG", [&](Text t) { settings.log = output(t); });
   variable("VTAKIT_TRACE", [&](Text t) { settings.trace = output(t); });
   variable("VTAKIT_REPORT", [&](Text t) { settings.report = output(t); });
-  variable("VTAKIT_RECORD", [&](Text t) {
-    settings.record = output(t);
-    require_unused_folder(t);
-  });
+  variable("VTAKIT_RECORD", [&](Text t) { settings.record = output(t, announce_folder); });
   return settings;
 }
 

@@ -14,9 +14,20 @@ namespace vtakit {
 namespace {
 
 void refuse_rtl_options(const DeviceOptions& options) {
-  if (options.simulation.stall_seed || !options.simulation.wave_file.empty()) {
-    throw Error("stalls and waveforms need the rtl back end");
+  const SimulationOptions& simulation = options.simulation;
+  if (simulation.stall_seed || simulation.power_up_seed || !simulation.wave_file.empty()) {
+    throw Error("stalls, a random power-up and waveforms need the rtl back end");
   }
+}
+
+void report_progress(Device& device, const std::function<void(uint64_t)>& progress) {
+  auto* simulation = dynamic_cast<SimulatedPlatform*>(&device.platform());
+  if (simulation == nullptr) return;
+  device.set_wait_hook([simulation, progress] {
+    constexpr uint32_t kLowWord = reg::counter(Counter::Cycles);
+    const uint64_t high = simulation->read_register(kLowWord + 4);
+    progress(high << 32 | simulation->read_register(kLowWord));
+  });
 }
 
 std::shared_ptr<Platform> open_model(const DeviceOptions& options) {
@@ -73,6 +84,7 @@ Device open_device(const DeviceOptions& options) {
     if (backend.name != options.backend) continue;
     Device device(backend.open(options));
     device.set_cycle_budget(options.cycle_budget);
+    if (options.progress) report_progress(device, options.progress);
     return device;
   }
   throw Error(fmt::format("there is no back end \"{}\"; there are {}", options.backend,

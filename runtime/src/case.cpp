@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "spans.hpp"
+#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/isa/files.hpp"
 
 namespace vtakit {
@@ -23,6 +24,7 @@ Blob Blob::from_file(uint32_t address, const std::filesystem::path& file) {
   const uint64_t size = std::filesystem::file_size(file, not_regular);
   // A pipe can be read only once.
   if (not_regular) return of(address, read_file(file, kMostCaseBytes), file.filename().string());
+  note_input(file);
   Blob blob;
   blob.address_ = address;
   blob.size_ = size;

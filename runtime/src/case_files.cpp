@@ -5,6 +5,7 @@
 #include <ostream>
 #include <set>
 
+#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/isa/json.hpp"
 #include "vtakit/runtime/case.hpp"
@@ -124,6 +125,7 @@ void write_into(const Case& recorded, const fs::path& folder) {
 }  // namespace
 
 Case read_case(const fs::path& path) {
+  note_input(path);
   std::error_code error;
   const fs::path file = fs::is_directory(path, error) ? path / "case.json" : path;
   if (fs::exists(file, error) && !fs::is_regular_file(file, error)) {
@@ -147,20 +149,7 @@ Case read_case(const fs::path& path) {
 
 void write_case(const Case& recorded, const fs::path& folder) {
   recorded.validate();
-  require_unused_folder(folder);
-  const fs::path target = folder.has_filename() ? folder : folder.parent_path();
-  const fs::path scratch = scratch_beside(target);
-  std::error_code error;
-  try {
-    fs::create_directories(scratch, error);
-    if (!error) write_into(recorded, scratch);
-    if (!error) fs::rename(scratch, target, error);  // Fails unless the target is absent or empty.
-    if (error)
-      throw Error(fmt::format("cannot write the case {}: {}", folder.string(), error.message()));
-  } catch (...) {
-    fs::remove_all(scratch, error);
-    throw;
-  }
+  write_folder(folder, [&](const fs::path& draft) { write_into(recorded, draft); });
 }
 
 ConfigFile read_config_file(const fs::path& file) {

@@ -25,6 +25,7 @@ struct Effects {
 DeviceOptions for_model(DeviceOptions options) {
   options.backend = "sim";
   options.simulation.stall_seed.reset();
+  options.simulation.power_up_seed.reset();
   options.simulation.wave_file.clear();
   return options;
 }

@@ -174,6 +174,23 @@ TEST_CASE("A waveform is written, or refused with its path") {
                     ContainsSubstring("/no/such/folder.fst"));
 }
 
+TEST_CASE("The core powers up at zero, or at values that follow from a seed") {
+  const auto first_state = [](std::optional<uint64_t> seed) {
+    const auto core = hw::make_rtl({}, {.power_up_seed = seed});
+    return std::array{core->peek(Memory::Uop, 5), core->peek(Memory::Inp, 5),
+                      core->peek(Memory::Wgt, 5), core->peek(Memory::Acc, 5)};
+  };
+  const auto seeded = first_state(0);
+  const auto other = first_state(1);
+  const auto plain = first_state(std::nullopt);
+  CHECK(first_state(0) == seeded);
+  for (size_t buffer = 0; buffer < seeded.size(); ++buffer) {
+    CHECK(plain[buffer] == std::vector<int32_t>(plain[buffer].size()));
+    CHECK(seeded[buffer] != plain[buffer]);
+    CHECK(seeded[buffer] != other[buffer]);
+  }
+}
+
 TEST_CASE("A core that was not built is refused with the option that builds it") {
   CHECK_THROWS_WITH(hw::make_rtl({.config = {.log_uop_bytes = 7}, .core = Core::Fast}, {}),
                     ContainsSubstring("-DVTAKIT_RTL_VARIANTS=fast:64:vta_config.json"));

@@ -1,4 +1,5 @@
 #include "cli/device_flags.hpp"
+#include "cli/output_flags.hpp"
 #include "command.hpp"
 #include "vtakit/runtime/assembly.hpp"
 
@@ -10,8 +11,8 @@ class Asm {
   void declare(Arguments& arguments) {
     arguments.text("FILE", "", file_, "Assembly");
     arguments.require("FILE");
-    arguments.text("-o,--output", "FOLDER", folder_,
-                   "The new case, with a raw file for each block");
+    output_folder_flag(arguments, "-o,--output", "FOLDER", folder_,
+                       "The new case, with a raw file for each block");
     arguments.require("--output");
     config_flag(arguments, config_);
   }

@@ -5,9 +5,11 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "peer.hpp"
 #include "program_source.hpp"
+#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/runtime/assembly.hpp"
 
 namespace vtakit::cli {
@@ -29,6 +31,7 @@ struct Row {
 std::vector<fs::path> find_cases(const std::vector<std::string>& paths) {
   std::vector<fs::path> found;
   for (const fs::path path : paths) {
+    note_input(path);
     if (!fs::is_directory(path) || fs::exists(path / "case.json")) {
       found.push_back(path.has_filename() ? path : path.parent_path());
       continue;
@@ -58,6 +61,7 @@ class Bench {
   }
 
   int run() {
+    note_input(peer_);
     if (!peer_.empty()) check_peer(peer_);
     const std::vector<fs::path> paths = find_cases(paths_);
     if (!json_)
@@ -66,6 +70,7 @@ class Bench {
     Row total{"total", 0, 0, 0, 0};
     std::vector<std::string> objects;
     for (const fs::path& path : paths) {
+      show_task(fmt::format("case {} of {}", &path - paths.data() + 1, paths.size()));
       const Row row = measure(path);
       json_ ? objects.push_back(to_json(row).text()) : print(row);
       total.cycles += row.cycles;
@@ -102,6 +107,7 @@ class Bench {
 
     Row row{path.filename().string()};
     for (uint32_t i = 0; i < repeats_; ++i) {
+      show_stage("repeat", i + 1, repeats_);
       const ReplayResult result = time(full);
       if (!result.ok()) {
         return {.name = row.name,

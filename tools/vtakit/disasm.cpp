@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/device_flags.hpp"
+#include "cli/output_flags.hpp"
 #include "command.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
@@ -12,7 +13,7 @@ namespace {
 class Disasm {
  public:
   void declare(Arguments& arguments) {
-    arguments.text("-o,--output", "FILE.vta", file_, "In place of standard output");
+    output_file_flag(arguments, "-o,--output", "FILE.vta", file_, "In place of standard output");
     arguments.flag("--no-values", no_values_, "Zeros for tensors, and no expected results");
     config_flag(arguments, config_, source_.version());
     source_.declare(arguments);
@@ -22,7 +23,6 @@ class Disasm {
     const Case program = source_.load_even_if_faulty(config_);
     const auto write = [&](std::ostream& out) { write_assembly(out, program, !no_values_); };
     file_.empty() ? write(std::cout) : write_file(file_, write);
-    if (!std::cout.flush()) throw Error("cannot write to standard output");
     return kSuccess;
   }
 

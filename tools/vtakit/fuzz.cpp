@@ -1,13 +1,14 @@
 #include <fmt/core.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <thread>
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "vtakit/fuzz/campaign.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -38,12 +39,13 @@ class Fuzz {
     if (!has_seeds_ && campaign_.seconds != 0) campaign_.last_seed = UINT64_MAX;
     if (!fuzz::has_rtl() && !json_) fmt::print(stderr, "This build has no RTL: the model alone.\n");
     campaign_.with_rtl = fuzz::has_rtl() && !no_rtl_ && !campaign_.any_config;
+    // Now, or an hour's finding might be lost.
+    if (keeps_ || !folder_.empty()) announce_folder(unused_name(campaign_.first_seed));
     if (keeps_)
       campaign_.keep = [this](uint64_t seed, const Case& program) { save(seed, program); };
 
     const fuzz::Report report =
         fuzz::run(campaign_, [this](const fuzz::Tally& tally) { show_progress(tally); });
-    if (is_terminal_) fmt::print(stderr, "\r\033[K");
     const std::string saved =
         report.finding ? save(report.finding->seed, report.finding->program) : "";
     json_ ? print_json(report, saved) : print_text(report, saved);
@@ -59,20 +61,25 @@ class Fuzz {
     has_seeds_ = true;
   }
 
-  // A terminal gets one line that changes, and a log a new one every ten seconds.
-  void show_progress(const fuzz::Tally& tally) {
-    if (!is_terminal_ && ++progress_calls_ % 10 != 0) return;
-    fmt::print(stderr, "{}{} programs in {:.0f} s{}", is_terminal_ ? "\r" : "",
-               with_commas(tally.programs), tally.seconds, is_terminal_ ? "" : "\n");
+  void show_progress(const fuzz::Tally& tally) const {
+    const uint64_t others = campaign_.last_seed - campaign_.first_seed;
+    const bool has_end = campaign_.last_seed != UINT64_MAX;
+    show_task(fmt::format("{}{} programs", with_commas(tally.programs),
+                          has_end ? " of " + with_commas(others + 1) : ""));
   }
 
-  std::string save(uint64_t seed, const Case& program) const {
+  std::string unused_name(uint64_t seed) const {
     const auto stem = std::filesystem::path(folder_) /
                       fmt::format("fuzz-{}-{}", name(campaign_.design.core), seed);
     std::string path = stem.string();
     for (int copy = 2; std::filesystem::exists(path); ++copy) {
       path = fmt::format("{}.{}", stem.string(), copy);
     }
+    return path;
+  }
+
+  std::string save(uint64_t seed, const Case& program) const {
+    std::string path = unused_name(seed);
     write_case(program, path);
     return path;
   }
@@ -84,10 +91,11 @@ class Fuzz {
     const bool ends_on_rtl = stage == Ending && trial.with_rtl;
     const bool is_lockstep = stage == Rtl || stage == StalledRtl || stage == Timing;
     return fmt::format(
-        "vtakit {} {} --core {} --bus-width {} --memory-latency {}{}{}",
+        "vtakit {} {} --core {} --bus-width {} --memory-latency {}{}{}{}",
         is_lockstep ? "verify" : "run", saved, name(trial.design.core), trial.design.bus_bits,
         trial.design.memory_latency, ends_on_rtl ? " --backend rtl" : "",
-        stage == StalledRtl || ends_on_rtl ? fmt::format(" --stalls {}", trial.stall_seed) : "");
+        stage == StalledRtl || ends_on_rtl ? fmt::format(" --stalls {}", trial.seed) : "",
+        is_lockstep || ends_on_rtl ? fmt::format(" --power-up {}", trial.seed) : "");
   }
 
   void print_json(const fuzz::Report& report, const std::string& saved) const {
@@ -147,8 +155,6 @@ class Fuzz {
   bool no_rtl_ = false;
   bool keeps_ = false;
   bool json_ = false;
-  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
-  uint32_t progress_calls_ = 0;
 };
 
 const Register kFuzz("fuzz", "Compare the back ends on random programs", bind<Fuzz>);

@@ -4,6 +4,7 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/output_flags.hpp"
 #include "command.hpp"
 #include "gemm_files.hpp"
 #include "tune_support.hpp"
@@ -48,8 +49,8 @@ class Gemm {
   void declare(Arguments& arguments) {
     arguments.text("A", "FILE", a_, "An M x K matrix, as text or .npy");
     arguments.text("B", "FILE", b_, "A K x N matrix");
-    arguments.text("-o,--output", "FILE", output_,
-                   "Where C = A x B + X goes: .npy, .csv or other text");
+    output_file_flag(arguments, "-o,--output", "FILE", output_,
+                     "Where C = A x B + X goes: .npy, .csv or other text");
     for (const char* name : {"A", "B", "-o"}) arguments.require(name);
     arguments.text("--bias", "FILE", bias_, "X, of int32: M x N, one row or one column");
     arguments.choose("--dtype", {"int8", "int16"}, 0, "Of A and B",

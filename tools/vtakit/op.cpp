@@ -6,9 +6,10 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/output_flags.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "tune_support.hpp"
-#include "vtakit/isa/files.hpp"
 #include "vtakit/ops/operators.hpp"
 #include "vtakit/runtime/profile.hpp"
 
@@ -78,6 +79,7 @@ std::vector<int8_t> reference(const Workload& w, const Data& data, const ops::Sh
   };
   std::vector<int8_t> expected(size_t(ops::count_values(result)));
   for (int64_t i = 0; i < std::ssize(expected); ++i) {
+    if (i % 1024 == 0) show_stage("value", uint64_t(i), expected.size());
     const int64_t image = i / (rows * columns * w.out_channels);
     const int64_t channel = i / (rows * columns) % w.out_channels;
     const int64_t first_input = channel / (w.out_channels / w.groups) * depth;
@@ -134,7 +136,8 @@ class Op {
     arguments.text("WORKLOAD", "FILE.json", file_,
                    "A workload, or a reference.json that holds one");
     arguments.require("WORKLOAD");
-    arguments.text("--save", "CASE", save_, "Write the run to a new folder, as a case");
+    output_folder_flag(arguments, "--save", "CASE", save_,
+                       "Write the run to a new folder, as a case");
     arguments.number("--seed", seed_, "Of the random data");
     arguments.flag("--json", json_, "Print one JSON object");
     arguments.footer("The trials run on the cycle model; vtakit tune measures on other back ends.");
@@ -143,7 +146,6 @@ class Op {
   }
 
   int run() {
-    if (!save_.empty()) require_unused_folder(save_);
     const bool has_values = device_.simulation.values != Values::None;
     if (!has_values && !save_.empty()) {
       throw Error("--save needs values, and --values none computes none");
@@ -151,11 +153,13 @@ class Op {
     const Workload workload = read_workload(file_);
     Device device = open_device(device_);
     ops::Chain chain(device, tuning_);
+    show_task("scheduling");
     const Timer scheduling;
     const ops::Layer layer = add_layer(chain, workload);
     chain.prepare();
     const double schedule_seconds = scheduling.seconds();
 
+    show_task("running");
     const Data data(layer, seed_);
     const Timer packing;
     chain.write(layer.data, data.input);
@@ -168,6 +172,7 @@ class Op {
       const Timer unpacking;
       const Array output = chain.read(layer.output);
       pack_seconds += unpacking.seconds();
+      show_task("checking on the host");
       result.mismatch = compare(output.values<int8_t>(), reference(workload, data, output.shape()));
     }
     if (result.ok() && !save_.empty()) write_case(record(device, chain, layer), save_);

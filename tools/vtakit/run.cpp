@@ -4,6 +4,8 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/output_flags.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
@@ -21,9 +23,9 @@ class Run {
     arguments.flag("--json", json_, "Print one JSON object");
     arguments.heading("Seeing the run");
     arguments.flag("--log", log_, "Print a line for each instruction (with --json, to stderr)");
-    arguments.text("--trace", "FILE.json", trace_file_, "Write a trace for Perfetto");
-    arguments.text("--report", "FILE.html", report_file_,
-                   "Write a page: timeline, stalls, roofline");
+    output_file_flag(arguments, "--trace", "FILE.json", trace_file_, "Write a trace for Perfetto");
+    output_file_flag(arguments, "--report", "FILE.html", report_file_,
+                     "Write a page: timeline, stalls, roofline");
     source_.declare(arguments);
     device_flags(arguments, device_, source_.version());
   }
@@ -31,10 +33,7 @@ class Run {
   int run() {
     const Case program = source_.load(device_.design.config);
     device_.design.config = program.config;
-    for (const LooseFile& output : source_.outputs()) require_folder_of(output.path);
-    for (const std::string& file : {trace_file_, report_file_}) {
-      if (!file.empty()) require_folder_of(file);
-    }
+    for (const LooseFile& output : source_.outputs()) announce_file(output.path);
     ReplayOptions options{.compare = device_.simulation.values != Values::None};
     if (!options.compare && source_.needs_values()) {
       throw Error("--out and --expect need values, and --values none computes none");
@@ -43,6 +42,7 @@ class Run {
 
     ReplayResult best;
     for (uint32_t i = 0; i < repeats_ && best.ok(); ++i) {
+      show_stage("repeat", i + 1, repeats_);
       Device device = open_device(device_);
       device_.design = device.design();  // A board knows better.
       std::optional<Recorder> recorder;
@@ -50,6 +50,9 @@ class Run {
         recorder.emplace(device);
       ReplayResult result = replay(program, device, options);
       if (recorder) show(recorder->take());
+      // The first repeat alone writes, since a pipe would get the output of each.
+      options.after_run = nullptr;
+      device_.simulation.wave_file.clear();
       if (i == 0 || !result.ok() || result.host_seconds < best.host_seconds)
         best = std::move(result);
     }
@@ -77,7 +80,7 @@ class Run {
   }
 
   void show(const Profile& profile) const {
-    if (log_) write_log(json_ ? std::cerr : std::cout, profile);
+    show_task("writing");
     if (!trace_file_.empty()) {
       write_file(trace_file_, [&](std::ostream& out) { write_trace(out, profile); });
     }
@@ -85,6 +88,8 @@ class Run {
       write_file(report_file_,
                  [&](std::ostream& out) { write_report(out, profile, source_.name()); });
     }
+    if (log_) write_log(json_ ? std::cerr : std::cout, profile);
+    show_task("");
   }
 
   ProgramSource source_;

@@ -2,8 +2,10 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "tune_support.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit::cli {
 namespace {
@@ -52,8 +54,8 @@ class Tune {
     if (fits_) report.add_json("fit", fit(device).text());
     std::vector<std::string> results;
     for (const ops::Workload& workload : workloads) {
+      show_task(fmt::format("workload {} of {}", results.size() + 1, workloads.size()));
       results.push_back(tune(workload).text());
-      if (json_) tuning_.progress("workloads", results.size(), workloads.size());
     }
     report.add_json("workloads", json_array(results));
     if (!workloads.empty()) conclude(double(workloads.size()), report);
@@ -72,7 +74,8 @@ class Tune {
 
   JsonObject fit(Device& device) {
     if (tuning_.predictor.empty()) tuning_.predictor = kPredictorFile;
-    fit_.progress = progress_lines();
+    announce_file(tuning_.predictor);
+    fit_.progress = show_stage;
     const ops::FitReport fitted = ops::fit_predictor(device, design_, tuning_.predictor, fit_);
     say("wrote {}, from {}. On the shapes kept back:\n", tuning_.predictor.string(),
         counted(fitted.measurements, "measurement"));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/progress.hpp"
 #include "vtakit/isa/files.hpp"
 
 namespace vtakit::cli {
@@ -18,15 +19,7 @@ void tuning_flags(Arguments& arguments, ops::Tuning& tuning) {
   path("--cache", "FOLDER", tuning.cache, "Where to look for winners, and keep them");
   path("--predictor", "FILE", tuning.predictor,
        "A network from tune --fit, to correct the ranking");
-  tuning.progress = progress_lines();
-}
-
-ops::Progress progress_lines() {
-  return [since = Timer()](std::string_view stage, size_t done, size_t total) mutable {
-    if (since.seconds() < 1) return;
-    fmt::print(stderr, "{}: {} of {}\n", stage, done, total);
-    since = {};
-  };
+  tuning.progress = show_stage;
 }
 
 ops::Workload read_workload(const std::filesystem::path& path) {

@@ -21,8 +21,6 @@ class Timer {
 
 /// --trials, --cache and --predictor. Long tuning then shows its progress.
 void tuning_flags(Arguments& arguments, ops::Tuning& tuning);
-/// Writes a line to standard error every second or so, and nothing for work that is quicker.
-ops::Progress progress_lines();
 
 /// Throws Error, naming the file and the place.
 ops::Workload read_workload(const std::filesystem::path& path);

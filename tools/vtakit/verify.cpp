@@ -2,6 +2,7 @@
 
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "command.hpp"
 #include "program_source.hpp"
 #include "vtakit/runtime/lockstep.hpp"
@@ -70,17 +71,13 @@ class Verify {
     arguments.number("--max-cycles", device_.cycle_budget, "The budget of one wait", 1);
     arguments.choose("--values", {"simd", "scalar"}, 0, "How the model computes",
                      [&](size_t i) { simulation.values = Values(i); });
-    arguments.option("--stalls", "SEED", "Stall the RTL's AXI channels at random",
-                     [&](const std::string& seed) {
-                       simulation.stall_seed = Arguments::parse_number(seed, 0, UINT64_MAX);
-                     });
-    arguments.text("--wave", "FILE.fst", simulation.wave_file,
-                   "Write the RTL's waveform, up to the first difference");
+    rtl_flags(arguments, simulation);
     source_.declare(arguments);
     design_flags(arguments, device_.design, source_.version());
   }
 
   int run() {
+    device_.progress = show_cycle;
     const Verification result = verify(source_.load(device_.design.config), device_);
     json_ ? print_json(result) : print_text(result);
     return result.ok() ? kSuccess : kProgramIsWrong;

@@ -4,7 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/output.hpp"
+#include "supervise.hpp"
+#include "vtakit/isa/error.hpp"
 #include "vtakit/support/numbers.hpp"
 
 namespace vtakit::cli {
@@ -12,12 +13,6 @@ namespace {
 
 // Actions run after parsing, so that their exceptions do not pass through the parser.
 std::function<int()> chosen_action;
-
-int refuse(std::string_view message, bool json) {
-  if (json) JsonObject().add("ok", false).add("error", message).print();
-  fmt::print(stderr, "error: {}\n", message);
-  return kBadUsage;
-}
 
 }  // namespace
 
@@ -88,28 +83,20 @@ int main(int argc, char** argv, const std::string& summary,
          const std::function<void(Arguments&)>& declare) {
   const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
   CLI::App app(summary, std::filesystem::path(argv[0]).filename().string());
-  try {
+  return supervise(json, [&] {
     app.set_version_flag("--version", "vtakit " VTAKIT_VERSION);
     Arguments arguments(app);
     declare(arguments);
-    app.parse(argc, argv);
-    if (!chosen_action) return refuse("a subcommand is required\n\n" + app.help(), json);
-    const int status = chosen_action();
-    return std::fflush(stdout) == 0 ? status : refuse("cannot write to standard output", false);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    return refuse(fmt::format("{}; see --help", error.what()), json);
-  } catch (const Fault& fault) {
-    if (json)
-      JsonObject().add("ok", false).add_json("diagnostics", to_json(fault.diagnostics())).print();
-    print_diagnostics(fault.diagnostics());
-    return kProgramIsWrong;
-  } catch (const std::bad_alloc&) {
-    return refuse("out of memory", json);
-  } catch (const std::exception& error) {
-    return refuse(error.what(), json);
-  }
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw Error(fmt::format("{}; see --help", error.what()));
+    }
+    if (!chosen_action) throw Error("a subcommand is required\n\n" + app.help());
+    return chosen_action();
+  });
 }
 
 }  // namespace vtakit::cli

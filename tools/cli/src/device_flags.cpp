@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cli/output_flags.hpp"
+#include "cli/progress.hpp"
 #include "vtakit/runtime/case.hpp"
 
 namespace vtakit::cli {
@@ -45,7 +47,19 @@ void board_flags(Arguments& arguments, BoardOptions& options) {
   arguments.text("--board-root", "DIR", options.root, "The folder that holds dev, sys and lib [/]");
 }
 
+void rtl_flags(Arguments& arguments, SimulationOptions& options) {
+  const auto seed = [&](const char* name, std::optional<uint64_t>& value, const char* help) {
+    arguments.option(name, "SEED", help, [&value](const std::string& typed) {
+      value = Arguments::parse_number(typed, 0, UINT64_MAX);
+    });
+  };
+  seed("--stalls", options.stall_seed, "Stall the RTL's AXI channels at random");
+  seed("--power-up", options.power_up_seed, "Start the RTL's registers and memories at random");
+  output_file_flag(arguments, "--wave", "FILE.fst", options.wave_file, "Write the RTL's waveform");
+}
+
 void device_flags(Arguments& arguments, DeviceOptions& options, HardwareVersion* version) {
+  options.progress = show_cycle;
   arguments.heading("Device");
   const std::vector<std::string> backends = backend_names();
   const auto preset = size_t(std::ranges::find(backends, options.backend) - backends.begin());
@@ -57,11 +71,7 @@ void device_flags(Arguments& arguments, DeviceOptions& options, HardwareVersion*
   arguments.choose("--values", {"simd", "scalar", "none"}, 0,
                    "How the model computes (none: timing only)",
                    [&options](size_t i) { options.simulation.values = Values(i); });
-  arguments.option("--stalls", "SEED", "Stall the RTL's AXI channels at random",
-                   [&options](const std::string& seed) {
-                     options.simulation.stall_seed = Arguments::parse_number(seed, 0, UINT64_MAX);
-                   });
-  arguments.text("--wave", "FILE.fst", options.simulation.wave_file, "Write the RTL's waveform");
+  rtl_flags(arguments, options.simulation);
   design_flags(arguments, options.design, version);
   checker_flags(arguments, options.simulation);
   board_flags(arguments, options.board);

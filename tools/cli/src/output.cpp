@@ -3,11 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <utility>
 
 #include "vtakit/isa/json.hpp"
 
 namespace vtakit::cli {
 namespace {
+
+std::string printed;
 
 std::vector<std::string> each_as_json(const std::vector<Diagnostic>& diagnostics) {
   std::vector<std::string> items;
@@ -38,7 +41,9 @@ JsonObject& JsonObject::add(std::string_view key, double number) {
   return add_json(key, std::isfinite(number) ? fmt::format("{:.6g}", number) : "null");
 }
 
-void JsonObject::print() const { fmt::print("{}\n", text()); }
+void JsonObject::print() const { printed = text() + "\n"; }
+
+std::string JsonObject::take_printed() { return std::exchange(printed, {}); }
 
 std::string json_array(const std::vector<std::string>& items) {
   return fmt::format("[{}]", fmt::join(items, ", "));

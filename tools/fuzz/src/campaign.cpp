@@ -7,6 +7,7 @@
 
 #include "vtakit/fuzz/generate.hpp"
 #include "vtakit/fuzz/shrink.hpp"
+#include "vtakit/isa/held_signals.hpp"
 #include "vtakit/runtime/backends.hpp"
 
 namespace vtakit::fuzz {
@@ -66,6 +67,7 @@ class Seeds {
 
   void work() {
     while (const auto seed = take()) {
+      HeldSignals::stop_if_signalled();
       Finding tried = try_seed(campaign_, *seed);
       const bool passed = tried.judgement.failed == Stage::None;
       if (passed && campaign_.keep) campaign_.keep(*seed, tried.program);
@@ -105,6 +107,23 @@ class Seeds {
   Report report_;
 };
 
+Report try_all_seeds(const Campaign& campaign, const std::function<void(const Tally&)>& progress) {
+  // Ctrl-C must not end the process in one thread while another is saving a case.
+  std::optional<HeldSignals> held;
+  if (campaign.keep) held.emplace();
+
+  Seeds seeds(campaign);
+  std::vector<std::future<void>> workers(std::max(campaign.threads, 1U));
+  for (auto& worker : workers) worker = std::async(std::launch::async, &Seeds::work, &seeds);
+  for (auto& worker : workers) {
+    while (worker.wait_for(std::chrono::seconds(1)) != std::future_status::ready) {
+      if (progress) progress(seeds.report().tally);
+    }
+    worker.get();
+  }
+  return seeds.report();
+}
+
 }  // namespace
 
 bool has_rtl() {
@@ -123,16 +142,7 @@ Report run(const Campaign& campaign, const std::function<void(const Tally&)>& pr
   // What cannot be opened is the caller's mistake, and not a finding.
   open_device({.backend = campaign.with_rtl ? "rtl" : "sim", .design = campaign.design});
 
-  Seeds seeds(campaign);
-  std::vector<std::future<void>> workers(std::max(campaign.threads, 1U));
-  for (auto& worker : workers) worker = std::async(std::launch::async, &Seeds::work, &seeds);
-  for (auto& worker : workers) {
-    while (worker.wait_for(std::chrono::seconds(1)) != std::future_status::ready) {
-      if (progress) progress(seeds.report().tally);
-    }
-    worker.get();
-  }
-  Report report = seeds.report();
+  Report report = try_all_seeds(campaign, progress);
   if (report.finding) shrink(*report.finding, campaign.mode);
   return report;
 }

@@ -16,6 +16,7 @@ namespace {
 
 constexpr uint64_t kLegalBudget = 1 << 24;
 constexpr uint64_t kNoiseBudget = 20'000;
+constexpr uint64_t kLongestWait = 1 << 23;
 
 // Gives every instruction of a run to the kernels of each instruction set, which the model alone
 // would not: it picks the best. Throws Error where they differ from the model's scalar values.
@@ -214,6 +215,7 @@ void compare_back_ends(Case& program, const Trial& trial, Judgement& judgement) 
 
   judgement.failed = Stage::Rtl;
   options.cycle_budget = 10 * judgement.model_cycles + kNoiseBudget;  // A hang ends soon.
+  options.simulation.power_up_seed = trial.seed;
   const Verification steady = verify(program, options);
   if (!steady.model.ok()) {
     judgement.failed = Stage::Simd;
@@ -222,7 +224,7 @@ void compare_back_ends(Case& program, const Trial& trial, Judgement& judgement) 
   require_agreement(steady);
 
   judgement.failed = Stage::StalledRtl;
-  options.simulation.stall_seed = trial.stall_seed;
+  options.simulation.stall_seed = trial.seed;
   require_agreement(verify(program, options));
 
   judgement.failed = Stage::Timing;
@@ -230,7 +232,7 @@ void compare_back_ends(Case& program, const Trial& trial, Judgement& judgement) 
 }
 
 void require_recovery(Device& device, const Trial& trial) {
-  Case next = generate(trial.stall_seed, {.config = trial.design.config});
+  Case next = generate(trial.seed, {.config = trial.design.config});
   record(next, trial.design);
   device.reset();  // A result may leave spare tokens.
   device.set_cycle_budget(kLegalBudget);
@@ -242,7 +244,7 @@ void require_recovery(Device& device, const Trial& trial) {
 // instruction, where the model moves its tokens and goes on to look for a fault at a lower index.
 bool can_follow(const ReplayResult& model, const ReplayResult& rtl) {
   using enum FaultKind;
-  if (fault_of(model) == Timeout || fault_of(rtl) == Timeout) return true;
+  if (fault_of(rtl) == Timeout) return false;
   if (!rtl.faulted_run || rtl.faulted_run != model.faulted_run) return false;
   if (*rtl.faulted_run != 0) return true;  // The indices may be of different launches.
 
@@ -252,6 +254,37 @@ bool can_follow(const ReplayResult& model, const ReplayResult& rtl) {
     return met.kind == lowest.kind || (met.kind == DramRange && lowest.kind == SramRange);
   }
   return met.instruction > lowest.instruction && met.kind != Deadlock && met.kind != NoFinish;
+}
+
+// The cycles of an instruction that overlaps with nothing, and whose every element is a burst.
+uint64_t slowest_cycles(const RawInstruction& raw, const Codec& codec, const Design& design) {
+  switch (opcode_of(raw)) {
+    case Opcode::Gemm: return std::get<Gemm>(codec.decode(raw).operation).steps();
+    case Opcode::Alu: return std::get<Alu>(codec.decode(raw).operation).steps();
+    case Opcode::Load:
+    case Opcode::Store: {
+      const Transfer transfer = transfer_of(raw);
+      if (transfer.memory > Memory::Acc8Bit) return 0;
+      const uint64_t elements =  // A transfer stops at the end of its buffer.
+          std::min<uint64_t>(transfer.sram_count(), design.config.depth(transfer.memory));
+      return elements * (design.memory_latency + design.config.element_bytes(transfer.memory) / 8);
+    }
+    default: return 0;
+  }
+}
+
+// More cycles than the RTL can need for a program, even with stalls.
+uint64_t longest_time(const Case& program, const Design& design) {
+  constexpr uint64_t kOverhead = 10;
+  constexpr uint64_t kSlowdown = 10;
+  const Codec codec(design.config);
+  uint64_t total = 0;
+  for (size_t run = 0; run < program.runs.size(); ++run) {
+    for (const RawInstruction& raw : program.instructions(run)) {
+      total += design.memory_latency + kOverhead + slowest_cycles(raw, codec, design);
+    }
+  }
+  return kNoiseBudget + kSlowdown * total;
 }
 
 void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
@@ -270,11 +303,18 @@ void compare_endings(Case& program, const Trial& trial, Judgement& judgement) {
   if (!trial.with_rtl) return;
 
   options.backend = "rtl";
-  options.simulation = {.stall_seed = trial.stall_seed};
-  Device rtl = open_device(options);
-  const ReplayResult ended = replay(program, rtl);
+  options.simulation = {.stall_seed = trial.seed, .power_up_seed = trial.seed};
   // Hardware cannot see a race or an uninitialised read, and after one it may do anything.
-  if (!lenient.ok() && lenient.diagnostics.size() == 1 && !can_follow(lenient, ended)) {
+  bool must_follow =
+      !lenient.ok() && lenient.diagnostics.size() == 1 && fault_of(lenient) != FaultKind::Timeout;
+  // The model names a fault without waiting for it. The RTL gets all the time that it could need,
+  // so that a timeout is a hang, unless noise has made a loop too long to wait for.
+  const uint64_t time = longest_time(program, trial.design);
+  if (must_follow && time <= kLongestWait) options.cycle_budget = time;
+  Device rtl = trial.open_rtl(options);
+  const ReplayResult ended = replay(program, rtl);
+  if (fault_of(ended) == FaultKind::Timeout && time > kLongestWait) must_follow = false;
+  if (must_follow && !can_follow(lenient, ended)) {
     throw Error(
         fmt::format("the RTL ends in {}\nand the model in {}", describe(ended), describe(lenient)));
   }

@@ -32,8 +32,9 @@ struct SimulationOptions {
   Target target = Target::Vtakit;  ///< Also refuse what this hardware would get wrong.
 
   // The RTL.
-  std::optional<uint64_t> stall_seed;  ///< Stall every AXI channel at random.
-  std::string wave_file;               ///< Write an FST waveform.
+  std::optional<uint64_t> stall_seed;     ///< Stall every AXI channel at random.
+  std::string wave_file;                  ///< Write an FST waveform, when the device ends.
+  std::optional<uint64_t> power_up_seed;  ///< Start every register and memory at random values.
 };
 
 /// An instruction that has run. Times are readings of the cycle counter.
@@ -55,6 +56,10 @@ class SimulatedPlatform : public Platform {
   virtual void observe(Observer observer) = 0;
   /// The values of one element of an on-chip buffer, in DRAM's order. A micro-op is one value.
   virtual std::vector<int32_t> peek(Memory buffer, uint32_t index) const = 0;
+  /// Ends the waveform and writes it now, so that a failure can throw Error.
+  virtual void close_wave() {}
+  /// The back end, and those of its options that change its timing.
+  virtual std::string timing_name() const { return "sim"; }
   /// Memory as the device sees it.
   Dram& dram() { return memory_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ struct DeviceOptions {
   uint64_t cycle_budget = Device::kDefaultCycleBudget;
   BoardOptions board;
   bool check_launches = true;  ///< On upstream's bitstream, refuse what it would get wrong.
+  /// Called now and then during a long wait on a simulation, with its cycle counter.
+  std::function<void(uint64_t cycles)> progress;
 };
 
 std::vector<std::string> backend_names();

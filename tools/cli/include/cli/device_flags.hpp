@@ -14,6 +14,8 @@ void design_flags(Arguments& arguments, Design& design, HardwareVersion* version
 void checker_flags(Arguments& arguments, SimulationOptions& options);
 /// --board-root, --board-address and --board-memory.
 void board_flags(Arguments& arguments, BoardOptions& options);
+/// --stalls, --power-up and --wave.
+void rtl_flags(Arguments& arguments, SimulationOptions& options);
 /// All of those, --backend, and the options of each back end.
 void device_flags(Arguments& arguments, DeviceOptions& options, HardwareVersion* version = nullptr);
 

@@ -27,7 +27,11 @@ class JsonObject {
   }
 
   std::string text() const { return "{" + members_ + "}"; }
+  /// The object appears when the command has ended. If closing an output then fails, the failure's
+  /// object takes its place.
   void print() const;
+  /// The line of the last print(), for main() to write.
+  static std::string take_printed();
 
  private:
   std::string members_;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "vtakit/isa/design.hpp"
+#include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/case.hpp"
 
 namespace vtakit::fuzz {
@@ -14,10 +15,12 @@ namespace vtakit::fuzz {
 struct Trial {
   Design design;
   bool with_rtl = true;
-  uint64_t stall_seed = 0;
+  uint64_t seed = 0;  ///< Of the RTL's stalls, and of its registers and memories at power-up.
   /// Demand equal cycles and counters. Otherwise cycles may be off by 1%, and up to 10,000 cycles
   /// by 3% or 30.
   bool exact = false;
+  /// Opens the core that runs a faulty program. A test can put a broken one in its place.
+  Device (*open_rtl)(const DeviceOptions&) = open_device;
 };
 
 /// The comparison that failed.
@@ -40,7 +43,8 @@ struct Judgement {
 Judgement judge(Case& program, const Trial& trial);
 
 /// For any bits at all: every back end must end in a result, a named fault or a timeout, and be fit
-/// for another program afterwards. A program that turns out to have no fault is judged as above.
+/// for another program afterwards. Where the model names a fault that the core detects, the RTL may
+/// not hang. A program that turns out to have no fault is judged as above.
 Judgement judge_any(Case& program, const Trial& trial);
 
 }  // namespace vtakit::fuzz

@@ -1,0 +1,6 @@
+vtakit_test(outputs)
+target_compile_definitions(test_outputs PRIVATE VTAKIT_BUILD_DIR="${PROJECT_BINARY_DIR}")
+if(TARGET vtakit::hw)
+  target_compile_definitions(test_outputs PRIVATE VTAKIT_HAS_RTL)
+endif()
+add_dependencies(test_outputs vtakit lstm gemm capi_client_4)
