@@ -8,6 +8,7 @@
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/sim/model.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -52,6 +53,50 @@ size_t length_of(const Case& program) {
   size_t count = 0;
   for (const Case::Run& run : program.runs) count += run.instructions.count;
   return count;
+}
+
+// A core that reports no fault, but says that it is running until it is reset.
+class HangingCore final : public Platform {
+ public:
+  static Device open(const DeviceOptions& options) {
+    Device device(std::make_shared<HangingCore>(options.design));
+    device.set_cycle_budget(options.cycle_budget);
+    return device;
+  }
+  explicit HangingCore(const Design& design) : model_(design, {}) {}
+
+  uint32_t read_register(uint32_t offset) override {
+    const uint32_t value = model_.read_register(offset);
+    const bool has_fault = (value >> reg::kStatusFaultShift & reg::kStatusFaultMask) != 0;
+    return offset == reg::kStatus && has_fault ? reg::kStatusRunning : value;
+  }
+  uint64_t advance(uint64_t cycles) override { return std::max(model_.advance(cycles), cycles); }
+
+  Design design() const override { return model_.design(); }
+  void write_register(uint32_t offset, uint32_t value) override {
+    model_.write_register(offset, value);
+  }
+  DmaRegion allocate(size_t bytes) override { return model_.allocate(bytes); }
+  std::optional<DmaRegion> allocate_at(uint32_t address, size_t bytes) override {
+    return model_.allocate_at(address, bytes);
+  }
+  void release(const DmaRegion& region) noexcept override { model_.release(region); }
+  void flush(const DmaRegion& region, size_t offset, size_t bytes) override {
+    model_.flush(region, offset, bytes);
+  }
+  void invalidate(const DmaRegion& region, size_t offset, size_t bytes) override {
+    model_.invalidate(region, offset, bytes);
+  }
+
+ private:
+  sim::Model model_;
+};
+
+Case with_illegal_instruction(Case program) {
+  std::vector<RawInstruction> code = program.instructions(0);
+  kFixedSlot<Field::Opcode>.set(code[0], 7);
+  fuzz::replace_instructions(program.runs[0], code);
+  return program;
 }
 
 }  // namespace
@@ -99,15 +144,19 @@ TEST_CASE("a campaign counts the same whatever the number of threads") {
 }
 
 TEST_CASE("a faulty program fails where a legal one is expected, and passes as arbitrary bits") {
-  Case program = fuzz::generate(1);
-  std::vector<RawInstruction> code = program.instructions(0);
-  kFixedSlot<Field::Opcode>.set(code[0], 7);
-  fuzz::replace_instructions(program.runs[0], code);
+  Case program = with_illegal_instruction(fuzz::generate(1));
   const fuzz::Trial trial{.with_rtl = fuzz::has_rtl()};
   CHECK(fuzz::judge(program, trial).failed == fuzz::Stage::Checker);
   const fuzz::Judgement lenient = fuzz::judge_any(program, trial);
   CHECK(lenient.failed == fuzz::Stage::None);
   CHECK(lenient.fault == FaultKind::IllegalInstruction);
+}
+
+TEST_CASE("a core that hangs where it should name a fault fails") {
+  Case program = with_illegal_instruction(fuzz::generate(1));
+  const fuzz::Judgement judgement = fuzz::judge_any(program, {.open_rtl = HangingCore::open});
+  CHECK(judgement.failed == fuzz::Stage::Ending);
+  CHECK_THAT(judgement.message, ContainsSubstring("the RTL ends in run 0: error[timeout]"));
 }
 
 TEST_CASE("shrinking leaves little but what the failure needs") {
