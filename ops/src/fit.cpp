@@ -59,6 +59,9 @@ FitReport fit_predictor(Device& device, const Design& assumed, const std::filesy
                         const FitOptions& options) {
   require_within("the number of shapes", int64_t(options.shapes), 5, 100'000);
   require_within("the number of schedules", int64_t(options.schedules), 2, 10'000);
+  require_within("the number of measurements, shapes x schedules,",
+                 int64_t(options.shapes * options.schedules), 1, 1'000'000);
+  Network::require_replaceable(file);
   std::mt19937_64 random(options.seed);
   std::vector<Samples> shapes;
   FitReport report;

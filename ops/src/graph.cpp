@@ -116,7 +116,7 @@ void Graph::on_device(std::function<void(Emitter&)> emit) {
 }
 
 void Graph::contract(const Contraction& contraction) {
-  choices_.push_back(choose(contraction, hardware_, tuning_));
+  choices_.push_back(choose(contraction, hardware_, tuning_, device_));
   on_device([this, &kept = contractions_.emplace_back(contraction),
              schedule = choices_.back().schedule](Emitter& emitter) {
     emit(emitter, hardware_, kept, schedule);

@@ -170,6 +170,18 @@ Network Network::load(const std::filesystem::path& file, const Design& design) {
   });
 }
 
+void Network::require_replaceable(const std::filesystem::path& file) {
+  require_writable(file);
+  if (!std::filesystem::is_regular_file(file) || std::filesystem::is_empty(file)) return;
+  try {
+    const JsonInput stored = JsonInput::parse(read_own_file(file, kLargestFile));
+    stored.allow_keys({"format", "design", "weights"});
+    stored["weights"].items();
+  } catch (const Error&) {
+    refuse("{} exists and is not a predictor; name a new file, or remove it", file.string());
+  }
+}
+
 void Network::save(const std::filesystem::path& file, const Design& design) const {
   std::string numbers;
   for (const float weight : weights_) {

@@ -21,6 +21,8 @@ class Network {
   static Network train(const std::vector<Sample>& samples, uint64_t seed, const Progress& progress);
   /// Throws Error if the file is damaged, of another format, or for another design.
   static Network load(const std::filesystem::path& file, const Design& design);
+  /// Throws Error unless the file can be written, and holds nothing or an earlier predictor.
+  static void require_replaceable(const std::filesystem::path& file);
   void save(const std::filesystem::path& file, const Design& design) const;
 
   double cycles(const Schedule& schedule, const Forecast& forecast) const;

@@ -6,6 +6,7 @@
 #include "network.hpp"
 #include "refuse.hpp"
 #include "schedules.hpp"
+#include "vtakit/driver/simulated_platform.hpp"
 #include "vtakit/sim/estimate.hpp"
 
 namespace vtakit::ops {
@@ -46,6 +47,66 @@ std::string identify(const Contraction& p, const Hardware& hardware, const Tunin
                      to_string(numbers));
 }
 
+// The back end and those of its options that change its timing, where the problem lacks them.
+std::string backend_of(const Device* device, const Design& assumed) {
+  if (device == nullptr) return std::string(kModel);
+  const Design& design = device->design();
+  const auto* simulation = dynamic_cast<const SimulatedPlatform*>(&device->platform());
+  std::string text = simulation != nullptr ? simulation->timing_name()
+                                           : fmt::format("board at {} MHz", design.clock_mhz);
+  if (design.core != assumed.core || design.bus_bits != assumed.bus_bits) {
+    text += fmt::format(", {} core, {}-bit bus", name(design.core), design.bus_bits);
+  }
+  return text;
+}
+
+// The best that the cache knows for the back end that will run the program, unless measuring now,
+// as `tuning` asks, could do better.
+std::optional<Choice> recall(const Contraction& contraction, const Hardware& hardware,
+                             const Tuning& tuning, const Device* runner) {
+  const std::string problem = identify(contraction, hardware, tuning);
+  const std::string measures_on = backend_of(tuning.device, hardware.design);
+  const std::string runs_on =
+      tuning.device != nullptr ? measures_on : backend_of(runner, hardware.design);
+  std::vector<std::string> backends{runs_on};
+  const bool measures_there = tuning.device != nullptr && tuning.trials != 0;
+  if (runs_on != kModel && !measures_there) {
+    backends.emplace_back(kUnknownDevice);
+    backends.emplace_back(kModel);
+  }
+
+  for (const std::string& backend : backends) {
+    const std::optional<Winner> known = find_winner(tuning.cache, {problem, backend});
+    if (!known) continue;
+    Choice choice{.problem = describe(contraction),
+                  .schedule = known->schedule,
+                  .cycles = known->cycles,
+                  .trials = known->trials};
+    // A stored schedule is only believed if it is one of ours.
+    for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling&) {
+      ++choice.candidates;
+      if (schedule == known->schedule) choice.cached = true;
+    });
+    const bool could_improve =
+        backend == measures_on && known->trials < std::min(tuning.trials, choice.candidates);
+    if (choice.cached && !could_improve) return choice;
+  }
+  return std::nullopt;
+}
+
+// Writing a program takes time and memory in proportion to it, so an absurd one is never begun.
+void require_bearable(const Contraction& contraction, const Forecast& forecast) {
+  constexpr int kLogMostCycles = 38;        // 46 minutes at 100 MHz.
+  constexpr int kLogMostInstructions = 26;  // A quarter of the device's address space.
+  const auto require = [&](double count, std::string_view unit, int log_most) {
+    if (count <= std::exp2(log_most)) return;
+    refuse("{} would take about {:.1e} {}, and the limit for one operator is 2^{} ({:.1e})",
+           describe(contraction), count, unit, log_most, std::exp2(log_most));
+  };
+  require(forecast.cycles, "cycles", kLogMostCycles);
+  require(forecast.instructions, "instructions", kLogMostInstructions);
+}
+
 struct Ranked {
   Schedule schedule;
   double cycles;
@@ -53,9 +114,7 @@ struct Ranked {
 
 // The best `count` schedules as predicted, best first.
 std::vector<Ranked> rank(const Contraction& contraction, const Hardware& hardware,
-                         const Tuning& tuning, size_t count, size_t& candidates) {
-  std::optional<Network> network;
-  if (!tuning.predictor.empty()) network = Network::load(tuning.predictor, hardware.design);
+                         const std::optional<Network>& network, size_t count, size_t& candidates) {
   Predictor predict(contraction, hardware.design);
   std::vector<Ranked> best;  // A heap, with the worst on top.
   for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
@@ -70,6 +129,7 @@ std::vector<Ranked> rank(const Contraction& contraction, const Hardware& hardwar
     best.pop_back();
   });
   std::ranges::sort_heap(best, {}, &Ranked::cycles);
+  require_bearable(contraction, predict(best[0].schedule, {contraction, best[0].schedule}));
   return best;
 }
 
@@ -123,26 +183,18 @@ uint64_t Stopwatch::cycles(const Schedule& schedule) const {
   return uint64_t(best.count() * hardware_.design.clock_mhz);
 }
 
-Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning) {
-  Choice choice{describe(contraction)};
-  const std::string key = tuning.cache.empty() ? "" : identify(contraction, hardware, tuning);
-  if (const auto known = tuning.cache.empty() ? std::nullopt : find_winner(tuning.cache, key)) {
-    // A stored schedule is only believed if it is one of ours.
-    for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling&) {
-      ++choice.candidates;
-      if (schedule == known->schedule) choice.cached = true;
-    });
-    const bool thorough = known->trials >= std::min(tuning.trials, choice.candidates);
-    const bool wants_device = tuning.device != nullptr && tuning.trials != 0;
-    if (choice.cached && (known->on_device == wants_device ? thorough : known->on_device)) {
-      return {choice.problem,    known->schedule, known->cycles,
-              choice.candidates, known->trials,   true};
-    }
-    choice = {choice.problem};
+Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning,
+              const Device* runner) {
+  // First, so that a bad file is an error whatever the cache holds.
+  std::optional<Network> network;
+  if (!tuning.predictor.empty()) network = Network::load(tuning.predictor, hardware.design);
+  if (!tuning.cache.empty()) {
+    if (const auto known = recall(contraction, hardware, tuning, runner)) return *known;
   }
 
+  Choice choice{describe(contraction)};
   const auto ranked =
-      rank(contraction, hardware, tuning, std::max<size_t>(tuning.trials, 1), choice.candidates);
+      rank(contraction, hardware, network, std::max<size_t>(tuning.trials, 1), choice.candidates);
   choice.schedule = ranked[0].schedule;
   choice.cycles = uint64_t(ranked[0].cycles);
   if (tuning.trials == 0) return choice;
@@ -157,8 +209,10 @@ Choice choose(const Contraction& contraction, const Hardware& hardware, const Tu
     if (tuning.progress) tuning.progress("measuring", choice.trials, ranked.size());
   }
   if (!tuning.cache.empty()) {
-    keep_winner(tuning.cache, key,
-                {choice.schedule, choice.cycles, choice.trials, tuning.device != nullptr});
+    keep_winner(
+        tuning.cache,
+        {identify(contraction, hardware, tuning), backend_of(tuning.device, hardware.design)},
+        {choice.schedule, choice.cycles, choice.trials});
   }
   return choice;
 }

@@ -7,8 +7,10 @@
 
 namespace vtakit::ops {
 
-/// Picks a schedule as hard as `tuning` asks.
-Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning);
+/// Picks a schedule as hard as `tuning` asks. `runner` is the device of the chain, if it has one.
+/// Throws Error if even the best is absurdly long.
+Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning,
+              const Device* runner);
 
 /// Times schedules of one contraction: on a device, with buffers of its own, or on the cycle model.
 class Stopwatch {

@@ -119,7 +119,7 @@ TEST_CASE("the cache keeps winners, and is written only by measuring") {
     return std::string(good).replace(good.find(from), from.size(), to);
   };
   for (const std::string& bad :
-       {std::string(), good.substr(0, good.size() / 2), edited("\"format\": 1", "\"format\": 2"),
+       {std::string(), good.substr(0, good.size() / 2), edited("\"format\": 2", "\"format\": 3"),
         edited("\"depth\": ", "\"depth\": 99")}) {
     write_file(entry, bad);
     CHECK_FALSE(choose(9).cached);

@@ -43,7 +43,7 @@ struct Tuning {
   size_t trials = 0;
   /// Where to measure them; on the cycle model if null.
   Device* device = nullptr;
-  /// A folder of winners. It is read if named, and written only after measuring.
+  /// A folder of each back end's winners. It is read if named, and written only after measuring.
   std::filesystem::path cache;
   /// A file from fit_predictor(), which corrects the ranking.
   std::filesystem::path predictor;
@@ -78,7 +78,8 @@ struct FitReport {
   Accuracy after;
 };
 
-/// Learns how `device` differs from what `assumed` predicts, and writes that to `file`.
+/// Learns how `device` differs from what `assumed` predicts, and writes that to `file`. Throws
+/// Error, before the work, if that would replace anything but a predictor.
 FitReport fit_predictor(Device& device, const Design& assumed, const std::filesystem::path& file,
                         const FitOptions& options = {});
 
