@@ -24,7 +24,6 @@ Cells CellSplitter::split(std::string_view line) {
   csv_fini(&parser_, add, nullptr, &cells);
 
   if (csv_get_delim(&parser_) == ' ') std::erase(cells, "");
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 

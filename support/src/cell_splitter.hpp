@@ -19,7 +19,6 @@ class CellSplitter {
   CellSplitter& operator=(const CellSplitter&) = delete;
   ~CellSplitter();
 
-  /// Leaves out the empty cells at the end, with which spreadsheets fill up short rows.
   Cells split(std::string_view line);
 
  private:

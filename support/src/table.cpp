@@ -47,6 +47,15 @@ std::vector<Line> lines_of(std::string_view text) {
   return lines;
 }
 
+// It shows what a row looks like. The first such line could be a title.
+std::string_view last_row(const std::vector<Line>& lines) {
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    const size_t start = line->text.find_first_not_of(" \t,;\"+-.");
+    if (start != kNowhere && std::isdigit(uint8_t(line->text[start])) != 0) return line->text;
+  }
+  throw Error("there is no row of numbers");
+}
+
 // A file has one separator. The semicolon goes first, so that "1,5;2,5" is two cells and refused.
 char separator_of(std::string_view row) {
   row = row.substr(0, row.find_last_not_of(" \t") + 1);
@@ -54,6 +63,12 @@ char separator_of(std::string_view row) {
     if (row.find(separator) != kNowhere) return separator;
   }
   return ' ';
+}
+
+// Spreadsheets fill short rows up with empty cells.
+Cells without_empty_end(Cells cells) {
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
 
 // NumPy's savetxt writes 3 as 3.000000000000000000e+00.
@@ -119,7 +134,7 @@ class TableReader {
       if (!value || *value != std::floor(*value) || *value < lowest_ || *value > highest_) {
         refuse(line, cells, column,
                fmt::format("is not a whole number from {} to {}{}", lowest_, highest_,
-                           value ? "" : advice(cells[column])));
+                           value ? "" : advice(cells, column)));
       }
       if (could_be_thousands(cells, column)) {
         refuse(line, cells, column, "could hold a thousands separator: write the number plainly");
@@ -133,12 +148,17 @@ class TableReader {
     }
   }
 
+  bool has_rows() const { return table_.rows != 0; }
   Table take() && { return std::move(table_); }
 
  private:
-  std::string_view advice(std::string_view cell) const {
-    if (cell.starts_with('#')) return "; a comment starts with # and a blank";
-    return table_.rows == 0 ? "; if this line is a title, put # and a blank before it" : "";
+  std::string_view advice(const Cells& cells, size_t column) const {
+    if (cells[column].starts_with('#')) return "; a comment starts with # and a blank";
+    if (std::ranges::any_of(cells, is_word) && table_.rows == 0) {
+      return "; if this line is a title, put # and a blank before it";
+    }
+    const bool is_ascii = std::ranges::all_of(cells[column], [](uint8_t c) { return c < 0x80; });
+    return is_ascii ? "" : "; it has a character that is not ASCII";
   }
 
   [[noreturn]] static void refuse(size_t line, const Cells& cells, size_t column,
@@ -158,15 +178,22 @@ class TableReader {
 
 Table parse_table(std::string_view text, int32_t lowest, int32_t highest) {
   const std::vector<Line> lines = lines_of(text);
-  if (lines.empty()) throw Error("there is no row of numbers");
-  // The last line shows what a row looks like: unlike the first, it cannot be a heading.
-  CellSplitter splitter(separator_of(lines.back().text));
-  const size_t columns = splitter.split(lines.back().text).size();
+  const std::string_view model_row = last_row(lines);
+  CellSplitter splitter(separator_of(model_row));
+  const Cells model_cells = splitter.split(model_row);
+  const size_t columns = without_empty_end(model_cells).size();
 
-  auto line = lines.begin();
-  while (line + 1 != lines.end() && is_heading(splitter.split(line->text), columns)) ++line;
   TableReader reader(lowest, highest);
-  for (; line != lines.end(); ++line) reader.add_row(line->number, splitter.split(line->text));
+  for (const Line& line : lines) {
+    const Cells cells = without_empty_end(splitter.split(line.text));
+    if (reader.has_rows() || !is_heading(cells, columns)) {
+      reader.add_row(line.number, cells);
+    } else if (cells.size() > columns && cells.size() <= model_cells.size()) {
+      throw Error(fmt::format("line {}: the column {} has a name, but values are missing",
+                              line.number, json_string(cells.back().substr(0, 40))));
+    }
+  }
+  if (!reader.has_rows()) throw Error("there is no row of numbers");
   return std::move(reader).take();
 }
 

@@ -55,6 +55,10 @@ TEST_CASE("what could be data is never dropped or shifted") {
            {.text = "ERR,ERR\n3,4", .message = "line 1, column 1"},
            {.text = "1,2\nTotal,\n3,4", .message = "line 2, column 1"},
            {.text = "1,2\n#3,4", .message = "a comment starts with # and a blank"},
+           {.text = "1,2\n3,4\nthe end of it", .message = "line 3, column 1"},
+           {.text = "a,b,c\n1,2,\n3,4,", .message = "line 1: the column \"c\" has a name"},
+           {.text = "1,\u22122", .message = "not ASCII"},
+           {.text = "a,b", .message = "no row"},
            {.text = "# nothing", .message = "no row"},
        }) {
     CAPTURE(refusal.text);

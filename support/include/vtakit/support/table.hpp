@@ -14,7 +14,7 @@ struct Table {
   std::vector<int32_t> values;
 };
 
-/// Reads a matrix as people and spreadsheets write it; docs/files.md has the rules. Only blank
+/// Reads a matrix as people and spreadsheets write it; docs/tables.md has the rules. Only blank
 /// rows, comments and headings of words are skipped. For anything else that is not a whole number
 /// in range, in a row as long as the others, throws Error with the line.
 Table parse_table(std::string_view text, int32_t lowest, int32_t highest);
