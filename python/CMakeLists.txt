@@ -30,6 +30,8 @@ if(SKBUILD)
   set_target_properties(lstm PROPERTIES OUTPUT_NAME vtakit-lstm)
   install(TARGETS vtakit_python DESTINATION vtakit COMPONENT python)
   install(TARGETS vtakit lstm DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  install(FILES /usr/share/doc/libcsv-dev/copyright RENAME csv.copyright
+          DESTINATION vtakit/lib COMPONENT python OPTIONAL)
   foreach(library fmt hwy)
     get_target_property(type ${library}::${library} TYPE)
     if(NOT type STREQUAL SHARED_LIBRARY)

@@ -18,6 +18,16 @@ function(vtakit_parse_variant spec out)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   endif()
 
+  # Older files give the block's two sides in place of LOG_BLOCK.
+  string(JSON inputs ERROR_VARIABLE no_inputs GET "${json}" LOG_BLOCK_IN)
+  string(JSON outputs ERROR_VARIABLE no_outputs GET "${json}" LOG_BLOCK_OUT)
+  if(NOT no_inputs OR NOT no_outputs)
+    if(NOT inputs EQUAL outputs)
+      message(FATAL_ERROR "${file}: the RTL needs LOG_BLOCK_IN and LOG_BLOCK_OUT to be equal")
+    endif()
+    string(JSON json SET "${json}" LOG_BLOCK ${inputs})
+  endif()
+
   # Absent keys keep their defaults. The three widths are not parameters: they can only be checked.
   set(parameters "")
   foreach(setting LOG_BATCH=0 LOG_BLOCK=4 LOG_UOP_BUFF_SIZE=15 LOG_INP_BUFF_SIZE=15
