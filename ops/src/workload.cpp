@@ -1,6 +1,7 @@
 #include "vtakit/ops/workload.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <random>
 
@@ -13,7 +14,9 @@ namespace vtakit::ops {
 Workload parse_workload(std::string_view json) {
   const JsonInput document = JsonInput::parse(json);
   const JsonInput object = document.find("workload").value_or(document);
-  const auto op = std::ranges::find(Workload::kOpNames, object["op"].text());
+  std::string op_name = object["op"].text();
+  std::ranges::transform(op_name, op_name.begin(), [](uint8_t c) { return std::tolower(c); });
+  const auto op = std::ranges::find(Workload::kOpNames, op_name);
   if (op == Workload::kOpNames.end()) {
     object["op"].refuse("must be dense, conv2d or conv2d_transpose");
   }
