@@ -52,6 +52,9 @@ std::vector<int8_t> on_host(const Options& options, const std::vector<int8_t>& a
 
 int run(const Options& options) {
   if (options.device.simulation.values == Values::None) throw Error("this example needs values");
+  if (double(options.m) * options.k * options.n > 0x1p40) {
+    throw Error("the limit for M x K x N is 2^40, since the host checks every product");
+  }
   const ops::Shape a_shape{options.m, options.k};
   const ops::Shape b_shape{options.k, options.n};
   std::mt19937 random(options.seed);

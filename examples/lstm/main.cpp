@@ -10,6 +10,7 @@
 #include "accelerated.hpp"
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "data_files.hpp"
 
 namespace {
@@ -26,6 +27,9 @@ struct Options {
 
 int run(const Options& options) {
   if (options.device.simulation.values == Values::None) throw Error("this example needs values");
+  if (uint64_t{options.steps} * options.trips > 1'000'000'000) {
+    throw Error("the limit for --steps times --trips is 1,000,000,000");
+  }
   const lstm::Network network =
       options.data.empty() ? lstm::default_network() : lstm::read_network(options.data);
   Device device = open_device(options.device);
@@ -34,6 +38,7 @@ int run(const Options& options) {
   uint64_t cycles = 0;
   std::vector<double> seconds;
   for (uint32_t trip = 0; trip < options.trips; ++trip) {
+    cli::show_stage("trip", trip + 1, options.trips);
     accelerated.set_up();
     const auto start = std::chrono::steady_clock::now();
     const RunResult result = accelerated.run();

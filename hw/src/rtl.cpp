@@ -36,7 +36,7 @@ class RtlPlatform final : public SimulatedPlatform {
     pins_.control.read = true;
     tick();  // The port is idle between accesses, so it takes the address at once.
     pins_.control.read = false;
-    while (!pins_.control.rvalid) tick();
+    await(pins_.control.rvalid);
     const uint32_t value = pins_.control.rdata;
     tick();
     rethrow();
@@ -47,12 +47,12 @@ class RtlPlatform final : public SimulatedPlatform {
     pins_.control.address = offset % reg::kWindowBytes;
     pins_.control.wdata = value;
     pins_.control.write = true;
-    while (!pins_.control.awready) tick();
+    await(pins_.control.awready);
     tick();
     pins_.control.write = false;
     if (offset == reg::kFetchControl && (value & reg::kStart) != 0) ++launches_;
     if (offset == reg::kReset && (value & 1) != 0) resetting_ = true;
-    while (!pins_.control.bvalid) tick();
+    await(pins_.control.bvalid);
     tick();
     rethrow();
   }
@@ -113,6 +113,14 @@ class RtlPlatform final : public SimulatedPlatform {
     bus_.serve(pins_);
     circuit_->clock(pins_);
     if (!retired_.empty()) notify();
+  }
+
+  void await(const bool& answer) {
+    constexpr int kPatience = 1000;
+    for (int cycle = 0; !answer; ++cycle) {
+      if (cycle == kPatience) throw Error("the core does not answer a register access");
+      tick();
+    }
   }
 
   void follow_trace() {

@@ -60,14 +60,14 @@ std::string backend_of(const Device* device, const Design& assumed) {
   return text;
 }
 
-// The best that the cache knows for the back end that will run the program, unless measuring now,
-// as `tuning` asks, could do better.
+// The best that the cache knows for `device`, unless measuring now, as `tuning` asks, could do
+// better. A device with no winner of its own takes another's.
 std::optional<Choice> recall(const Contraction& contraction, const Hardware& hardware,
-                             const Tuning& tuning, const Device* runner) {
+                             const Tuning& tuning, const Device* device) {
+  if (tuning.cache.empty()) return std::nullopt;
   const std::string problem = identify(contraction, hardware, tuning);
   const std::string measures_on = backend_of(tuning.device, hardware.design);
-  const std::string runs_on =
-      tuning.device != nullptr ? measures_on : backend_of(runner, hardware.design);
+  const std::string runs_on = backend_of(device, hardware.design);
   std::vector<std::string> backends{runs_on};
   const bool measures_there = tuning.device != nullptr && tuning.trials != 0;
   if (runs_on != kModel && !measures_there) {
@@ -95,16 +95,22 @@ std::optional<Choice> recall(const Contraction& contraction, const Hardware& har
 }
 
 // Writing a program takes time and memory in proportion to it, so an absurd one is never begun.
-void require_bearable(const Contraction& contraction, const Forecast& forecast) {
+void require_bearable(const Contraction& contraction, const Design& design,
+                      const Schedule& schedule, const Device* device) {
   constexpr int kLogMostCycles = 38;        // 46 minutes at 100 MHz.
+  constexpr int kLogMostRtlCycles = 33;     // Over an hour in Verilator.
   constexpr int kLogMostInstructions = 26;  // A quarter of the device's address space.
   const auto require = [&](double count, std::string_view unit, int log_most) {
     if (count <= std::exp2(log_most)) return;
     refuse("{} would take about {:.1e} {}, and the limit for one operator is 2^{} ({:.1e})",
            describe(contraction), count, unit, log_most, std::exp2(log_most));
   };
+  const Forecast forecast = Predictor(contraction, design)(schedule, {contraction, schedule});
   require(forecast.cycles, "cycles", kLogMostCycles);
   require(forecast.instructions, "instructions", kLogMostInstructions);
+  if (backend_of(device, design).starts_with("rtl")) {
+    require(forecast.cycles, "cycles of the RTL", kLogMostRtlCycles);
+  }
 }
 
 struct Ranked {
@@ -129,7 +135,6 @@ std::vector<Ranked> rank(const Contraction& contraction, const Hardware& hardwar
     best.pop_back();
   });
   std::ranges::sort_heap(best, {}, &Ranked::cycles);
-  require_bearable(contraction, predict(best[0].schedule, {contraction, best[0].schedule}));
   return best;
 }
 
@@ -188,8 +193,10 @@ Choice choose(const Contraction& contraction, const Hardware& hardware, const Tu
   // First, so that a bad file is an error whatever the cache holds.
   std::optional<Network> network;
   if (!tuning.predictor.empty()) network = Network::load(tuning.predictor, hardware.design);
-  if (!tuning.cache.empty()) {
-    if (const auto known = recall(contraction, hardware, tuning, runner)) return *known;
+  const Device* device = tuning.device != nullptr ? tuning.device : runner;
+  if (const auto known = recall(contraction, hardware, tuning, device)) {
+    require_bearable(contraction, hardware.design, known->schedule, device);
+    return *known;
   }
 
   Choice choice{describe(contraction)};
@@ -197,6 +204,7 @@ Choice choose(const Contraction& contraction, const Hardware& hardware, const Tu
       rank(contraction, hardware, network, std::max<size_t>(tuning.trials, 1), choice.candidates);
   choice.schedule = ranked[0].schedule;
   choice.cycles = uint64_t(ranked[0].cycles);
+  require_bearable(contraction, hardware.design, choice.schedule, device);
   if (tuning.trials == 0) return choice;
 
   const Stopwatch stopwatch(contraction, hardware, tuning.device);

@@ -8,8 +8,9 @@
 #include <string_view>
 
 #include "generate.hpp"
+#include "vtakit/isa/files.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const std::string_view mode = argc == 3 ? argv[1] : "";
   if (mode != "write" && mode != "check") {
     fmt::print(stderr, "usage: vtakit-generate write|check SOURCE_FOLDER\n");
@@ -29,10 +30,12 @@ int main(int argc, char** argv) {
     if (mode == "check") {
       fmt::print(stderr, "{} is stale: run `make generate`\n", name);
       status = 1;
-    } else if (!(std::ofstream(path) << text << std::flush)) {
-      fmt::print(stderr, "cannot write {}\n", path);
-      status = 2;
+    } else {
+      vtakit::write_file(path, text);
     }
   }
   return status;
+} catch (const vtakit::Error& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 2;
 }

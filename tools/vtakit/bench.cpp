@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "command.hpp"
+#include "foresight.hpp"
 #include "peer.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/file_ledger.hpp"
@@ -105,10 +106,11 @@ class Bench {
       return replay(recorded, device, {.compare = options.simulation.values != Values::None});
     };
 
+    const std::optional<ReplayResult> timeout = foreseen_timeout(recorded, full);
     Row row{path.filename().string()};
     for (uint32_t i = 0; i < repeats_; ++i) {
       show_stage("repeat", i + 1, repeats_);
-      const ReplayResult result = time(full);
+      const ReplayResult result = timeout ? *timeout : time(full);
       if (!result.ok()) {
         return {.name = row.name,
                 .problem = result.mismatch ? to_string(*result.mismatch)

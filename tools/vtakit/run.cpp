@@ -7,6 +7,7 @@
 #include "cli/output_flags.hpp"
 #include "cli/progress.hpp"
 #include "command.hpp"
+#include "foresight.hpp"
 #include "program_source.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/profile.hpp"
@@ -40,7 +41,7 @@ class Run {
     }
     options.after_run = source_.output_saver(program);
 
-    ReplayResult best;
+    ReplayResult best = foreseen_timeout(program, device_).value_or(ReplayResult());
     for (uint32_t i = 0; i < repeats_ && best.ok(); ++i) {
       show_stage("repeat", i + 1, repeats_);
       Device device = open_device(device_);
