@@ -41,15 +41,16 @@ using SharedProgram = OnDevice<LoadedProgram>;
 
 void open(SharedDevice* self, const std::string& backend, const Design& design, Target target,
           const std::vector<Allowed>& allow, Values values, uint64_t max_cycles, bool coherent,
-          bool timeline, std::optional<uint64_t> stalls, const std::optional<Path>& wave,
-          std::optional<uint32_t> board_address, Allocator board_memory, const Path& board_root,
-          bool board_check) {
+          bool timeline, std::optional<uint64_t> stalls, std::optional<uint64_t> power_up,
+          const std::optional<Path>& wave, std::optional<uint32_t> board_address,
+          Allocator board_memory, const Path& board_root, bool board_check) {
   if (max_cycles == 0) throw Error("max_cycles must be at least 1");
   SimulationOptions simulation{.coherent = coherent,
                                .values = values,
                                .target = target,
                                .stall_seed = stalls,
-                               .wave_file = wave.value_or("")};
+                               .wave_file = wave.value_or(""),
+                               .power_up_seed = power_up};
   for (const Allowed kind : allow) {
     simulation.allowed.push_back(kind == Allowed::Race ? FaultKind::Race
                                                        : FaultKind::Uninitialised);
@@ -132,7 +133,7 @@ void bind_device(nb::module_& m) {
            nb::kw_only(), "target"_a = preset.simulation.target, "allow"_a = nb::tuple(),
            "values"_a = preset.simulation.values, "max_cycles"_a = preset.cycle_budget,
            "coherent"_a = preset.simulation.coherent, "timeline"_a = true, "stalls"_a = nb::none(),
-           "wave"_a = nb::none(), "board_address"_a = nb::none(),
+           "power_up"_a = nb::none(), "wave"_a = nb::none(), "board_address"_a = nb::none(),
            "board_memory"_a = preset.board.allocator, "board_root"_a = preset.board.root,
            "board_check"_a = preset.check_launches)
       .def_prop_ro("backend", [](const SharedDevice& self) { return self.options().backend; })
@@ -146,6 +147,12 @@ void bind_device(nb::module_& m) {
             return SharedBuffer(self, [&](Device& device) { return device.allocate(bytes); });
           },
           "nbytes"_a, "Zeroed memory, aligned for every kind of element.")
+      .def(
+          "close_wave",
+          [](const SharedDevice& self) {
+            self.use([](Device& device) { simulation_of(device).close_wave(); });
+          },
+          "Ends the waveform and writes it now, and not when the device ends.")
       .def("upload", upload, "values"_a, "A buffer with these values, row-major.")
       .def(
           "load",

@@ -122,6 +122,9 @@ void bind_programs(nb::module_& m) {
       .def("save", write_case, "folder"_a, WithoutGil(), "Writes a new case folder.")
       .def("disassemble", to_assembly, "values"_a = true, WithoutGil(),
            "Text that assembles to the same case.");
+  m.def(
+      "write_file", [](const Path& file, const std::string& text) { write_file(file, text); },
+      "file"_a, "text"_a, WithoutGil(), "Writes text as UTF-8, whole or not at all.");
   m.def("read_case", read_case, "path"_a, WithoutGil(), "Reads a case folder.");
   m.def(
       "assemble",

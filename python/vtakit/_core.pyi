@@ -159,6 +159,9 @@ class Case:
     def disassemble(self, values: bool = True) -> str:
         """Text that assembles to the same case."""
 
+def write_file(file: str | os.PathLike, text: str) -> None:
+    """Writes text as UTF-8, whole or not at all."""
+
 def read_case(path: str | os.PathLike) -> Case:
     """Reads a case folder."""
 
@@ -199,6 +202,7 @@ class Device:
         coherent: bool = True,
         timeline: bool = True,
         stalls: int | None = None,
+        power_up: int | None = None,
         wave: str | os.PathLike | None = None,
         board_address: int | None = None,
         board_memory: Literal["auto", "xrt", "u-dma-buf", "cma"] = "auto",
@@ -221,6 +225,9 @@ class Device:
 
     def allocate(self, nbytes: int) -> Buffer:
         """Zeroed memory, aligned for every kind of element."""
+
+    def close_wave(self) -> None:
+        """Ends the waveform and writes it now, and not when the device ends."""
 
     def upload(self, values: numpy.typing.NDArray[Any]) -> Buffer:
         """A buffer with these values, row-major."""

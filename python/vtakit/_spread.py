@@ -5,9 +5,9 @@ from __future__ import annotations
 import fcntl
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 from tqdm import tqdm
@@ -54,9 +54,16 @@ class Journal:
         self._append({"task": task, "result": result})
 
     def _append(self, entry: object) -> None:
-        self._file.write(_key(entry).encode() + b"\n")
-        self._file.flush()
-        os.fsync(self._file.fileno())
+        self._write(_key(entry).encode() + b"\n")
+
+    def _write(self, data: bytes) -> None:
+        # Past the file object's buffer, which would try again, and raise again, when closed.
+        try:
+            while data:
+                data = data[os.write(self._file.fileno(), data) :]
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise Error(f"cannot write {self._file.name}: {error.strerror}") from None
 
     def _check_header(self, line: bytes, header: dict[str, Any]) -> None:
         name = self._file.name
@@ -84,7 +91,15 @@ class Journal:
                 self._file.truncate(self._file.tell() - len(line))
                 return
         if not line.endswith(b"\n"):
-            self._file.write(b"\n")
+            self._write(b"\n")
+
+
+@contextmanager
+def _open_journal(path: File, job: dict[str, Any]) -> Iterator[Journal]:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Error(f"{os.fspath(path)} is not a regular file, which a run needs to resume from")
+    with open(path, "a+b") as file:
+        yield Journal(file, job)
 
 
 def spread(
@@ -99,7 +114,7 @@ def spread(
 ) -> list[Any]:
     """Returns work(task) for each task. Tasks, results and `job` must all be JSON data."""
     with ExitStack() as stack:
-        journal = Journal(stack.enter_context(open(results, "a+b")), job) if results else None
+        journal = stack.enter_context(_open_journal(results, job)) if results else None
         done = journal.results if journal else {}
         keys = [_key(task) for task in tasks]
         waiting = {key: task for key, task in zip(keys, tasks, strict=True) if key not in done}

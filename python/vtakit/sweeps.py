@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -105,7 +105,7 @@ def sweep(
     `trials` is as in Tuning. The points run on `executor`, or else on this machine's cores.
     Each is added to the file `results` as it ends, and those already there are not run again.
     """
-    each = [workloads] if isinstance(workloads, Mapping | str | PathLike) else workloads
+    each = [workloads] if isinstance(workloads, Mapping | str | os.PathLike) else list(workloads)
     texts = [to_json(workload) for workload in each]
     if not texts:
         raise Error("there are no workloads")
@@ -123,4 +123,6 @@ def sweep(
     rows = [point | outcome for point, outcome in zip(points, outcomes, strict=True)]
     varied = [axis for axis in AXES if len({point[axis] for point in points}) > 1]
     valid = [row for row in rows if "reason" not in row]
-    return Table(varied, valid, [row for row in rows if "reason" in row])
+    files = [file for file in (*each, results) if isinstance(file, str | os.PathLike)]
+    sources = tuple(os.path.abspath(file) for file in files)
+    return Table(varied, valid, [row for row in rows if "reason" in row], sources)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import csv
 import html
+import io
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from . import _core
 from ._spread import File
 from .errors import Error
 
@@ -49,6 +52,8 @@ class Table:
     rows: list[Row]
     invalid: list[Row]
     """The other points, each with its "reason"."""
+    sources: tuple[str, ...] = field(default=(), compare=False)
+    """The sweep's workload files and results file, which write_csv spares."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,7 +80,7 @@ class Table:
         for row in sorted(self.rows, key=scores):
             if not any(beats(kept, row) for kept in front):
                 front.append(row)
-        return Table(self.axes, front, [])
+        return replace(self, rows=front, invalid=[])
 
     def plot(self, cost: str = "bram36") -> Figure:
         """Cycles against one cost, with their Pareto front. It needs matplotlib."""
@@ -102,11 +107,15 @@ class Table:
 
     def write_csv(self, file: File) -> None:
         """Writes every point. The last column holds the reason of an invalid one."""
+        for source in filter(os.path.isfile, self.sources):
+            if os.path.exists(file) and os.path.samefile(file, source):
+                raise Error(f"cannot write {os.fspath(file)}: it is the sweep's own {source}")
         points = self.rows + self.invalid
-        with open(file, "w", newline="", encoding="utf-8") as out:
-            writer = csv.DictWriter(out, list({name: None for row in points for name in row}))
-            writer.writeheader()
-            writer.writerows(points)
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list({name: None for row in points for name in row}))
+        writer.writeheader()
+        writer.writerows(points)
+        _core.write_file(file, text.getvalue())
 
     def _parts(self) -> list[tuple[str, list[list[str]]]]:
         parts = [("", _cells([*self.axes, *_FORMATS], self.rows))]
