@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <ostream>
 #include <random>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -129,6 +130,14 @@ void write_into_stream(const Destination& stream, const Write& write) {
   file.close();
 }
 
+// As far as this user may. On a board, commands run under sudo.
+void inherit_owner_and_mode(int descriptor, const fs::path& replaced) {
+  struct stat old = {};
+  if (stat(replaced.c_str(), &old) != 0) return;
+  std::ignore = fchown(descriptor, old.st_uid, old.st_gid);
+  fchmod(descriptor, old.st_mode);
+}
+
 // The new content has no name until it is whole, so that it vanishes however the process ends,
 // even by a signal to another thread. Where that cannot be, as on NFS, it starts as the draft.
 void replace_file(const Destination& target, const Write& write) {
@@ -142,7 +151,7 @@ void replace_file(const Destination& target, const Write& write) {
   OpenFile file(draft ? open(draft->path().c_str(), kFlags | O_CREAT | O_EXCL, mode) : nameless,
                 target);
   file.fill(write);
-  if (target.exists()) fchmod(file.descriptor(), mode);  // Past the umask.
+  inherit_owner_and_mode(file.descriptor(), target.path);
   if (!draft) {
     draft.emplace(target.path);
     const std::string handle = fmt::format("/proc/self/fd/{}", nameless);

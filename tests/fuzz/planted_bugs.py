@@ -23,6 +23,7 @@ class Bug(NamedTuple):
     right: str  # The module's text.
     wrong: str  # What replaces it.
     mode: str = "legal"
+    hidden_by_zeros: bool = False  # It shows only where the core starts at random values.
 
 
 BUGS = [
@@ -86,6 +87,7 @@ BUGS = [
         "scheduler",
         "if (!rst_ni) fault_o <= 1'b0;\n    else if",
         "if",
+        hidden_by_zeros=True,
     ),
     Bug(
         "The core never comes to rest after a fault",
@@ -122,7 +124,7 @@ def prepare(source):
 
 
 def is_caught(source, bug):
-    title, module, right, wrong, mode = bug
+    title, module, right, wrong, mode, hidden_by_zeros = bug
     file = source / f"hw/rtl/vta_{module}.sv"
     original = file.read_text()
     if original.count(right) != 1:
@@ -134,6 +136,9 @@ def is_caught(source, bug):
     if not failure or failure["stage"] == "timing":
         print(f"MISSED: {title}", flush=True)
         return False
+    if hidden_by_zeros:
+        from_zeros = [source / "build/bin/vtakit", "verify", failure["case"], "--core", "fast"]
+        subprocess.run(from_zeros, cwd=source, check=True, stdout=subprocess.PIPE)
     case = json.loads((source / failure["case"] / "case.json").read_text())
     length = sum(run["instructions"]["count"] for run in case["runs"])
     print(f"{title}: seed {failure['seed']}, {failure['stage']}, {length} instructions")

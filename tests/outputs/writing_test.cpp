@@ -24,7 +24,8 @@ TEST_CASE("outputs go through links and into pipes") {
     CAPTURE(writer);
     const Shell shell;
     shell.succeed("echo old > old; chmod 640 old; ln -s old link; ln -s new dangling; mkfifo pipe");
-    shell.succeed(writer + "link;" + writer + "dangling");
+    shell.succeed(writer + "link");
+    shell.succeed(writer + "dangling");
     shell.succeed("timeout 100 cat pipe > piped &" + writer + "pipe; wait");
     CHECK(fs::is_symlink(shell / "link"));
     CHECK(fs::is_symlink(shell / "dangling"));

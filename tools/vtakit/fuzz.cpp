@@ -62,6 +62,7 @@ class Fuzz {
   }
 
   void show_progress(const fuzz::Tally& tally) const {
+    if (tally.has_failure) return show_task("shrinking a failure");
     const uint64_t others = campaign_.last_seed - campaign_.first_seed;
     const bool has_end = campaign_.last_seed != UINT64_MAX;
     show_task(fmt::format("{}{} programs", with_commas(tally.programs),

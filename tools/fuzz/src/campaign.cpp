@@ -37,6 +37,7 @@ Finding try_seed(const Campaign& campaign, uint64_t seed) {
 void count(const Finding& tried, Tally& tally) {
   const Judgement& judgement = tried.judgement;
   ++tally.programs;
+  if (judgement.failed != Stage::None) tally.has_failure = true;
   for (const Case::Run& run : tried.program.runs) tally.instructions += run.instructions.count;
   ++tally.endings[size_t(judgement.fault)];
   if (judgement.rtl_cycles == 0) return;
@@ -143,7 +144,9 @@ Report run(const Campaign& campaign, const std::function<void(const Tally&)>& pr
   open_device({.backend = campaign.with_rtl ? "rtl" : "sim", .design = campaign.design});
 
   Report report = try_all_seeds(campaign, progress);
-  if (report.finding) shrink(*report.finding, campaign.mode);
+  if (!report.finding) return report;
+  if (progress) progress(report.tally);
+  shrink(*report.finding, campaign.mode);
   return report;
 }
 

@@ -43,6 +43,7 @@ struct Tally {
   double worst_error = 0;      ///< Of the model's cycles, as a fraction of the RTL's.
   std::array<uint64_t, kFaultNames.size()> endings{};  ///< By FaultKind.
   double seconds = 0;
+  bool has_failure = false;
 };
 
 struct Report {
@@ -50,8 +51,9 @@ struct Report {
   std::optional<Finding> finding;  ///< That of the lowest seed.
 };
 
-/// Judges one program for each seed, up to the first failure. Calls `progress` about once a second.
-/// Throws Error if the design is invalid or has no RTL in this build.
+/// Judges one program for each seed, up to the first failure. Calls `progress` about once a second,
+/// and before it shrinks a failure. Throws Error if the design is invalid or has no RTL in this
+/// build.
 Report run(const Campaign& campaign, const std::function<void(const Tally&)>& progress = {});
 
 }  // namespace vtakit::fuzz
