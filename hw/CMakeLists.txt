@@ -17,7 +17,8 @@ target_compile_options(vtakit_verilated PRIVATE -w)
 # It only borrows headers. Were their libraries linked, Ninja would compile those before it could
 # reconfigure.
 target_include_directories(vtakit_verilated PRIVATE
-  src ${PROJECT_SOURCE_DIR}/isa/include ${PROJECT_SOURCE_DIR}/driver/include)
+  src ${PROJECT_SOURCE_DIR}/support/include ${PROJECT_SOURCE_DIR}/isa/include
+  ${PROJECT_SOURCE_DIR}/driver/include)
 
 # Turning wide copies into loops, and splitting always blocks, each slow this design by 5 to 8%.
 # With --x-initial unique, src/power_up.cpp can choose the first values at run time.

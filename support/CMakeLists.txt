@@ -7,8 +7,7 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_path(XTENSOR_INCLUDE_DIR NAMES xtensor/xnpy.hpp xtensor/io/xnpy.hpp REQUIRED)
 
 target_include_directories(vtakit_support SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XTENSOR_INCLUDE_DIR})
-target_link_libraries(vtakit_support
-  PUBLIC vtakit::isa
-  PRIVATE $<BUILD_INTERFACE:${CSV_LIBRARY}> $<INSTALL_INTERFACE:csv>)
+target_link_libraries(vtakit_support PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  $<BUILD_INTERFACE:${CSV_LIBRARY}> $<INSTALL_INTERFACE:csv>)
 # A header needs no speed, and xtensor's regular expressions take long to optimise.
 set_source_files_properties(src/npy_header.cpp PROPERTIES COMPILE_OPTIONS -O0)

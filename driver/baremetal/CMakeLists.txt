@@ -11,16 +11,15 @@ add_library(fmt::fmt INTERFACE IMPORTED GLOBAL)
 target_include_directories(fmt::fmt INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
-set(isa builder builder_workarounds codec config fault footprint packing portability program
-        token_planner trail)
-list(TRANSFORM isa REPLACE .+ ${root}/isa/src/\\0.cpp)
+file(GLOB isa CONFIGURE_DEPENDS ${root}/isa/src/*.cpp)
 set(driver arena buffer device upstream_probe)
 list(TRANSFORM driver REPLACE .+ ${root}/driver/src/\\0.cpp)
 
 add_library(vtakit_driver STATIC ${isa} ${driver} bare_metal.cpp zynq_7000_caches.cpp)
 add_library(vtakit::driver ALIAS vtakit_driver)
 target_compile_features(vtakit_driver PUBLIC cxx_std_20)
-target_include_directories(vtakit_driver PUBLIC ${root}/isa/include ${root}/driver/include)
+target_include_directories(vtakit_driver PUBLIC
+  ${root}/support/include ${root}/isa/include ${root}/driver/include)
 target_link_libraries(vtakit_driver PRIVATE fmt::fmt)
 # As one unit, fmt is compiled once.
 set_target_properties(vtakit_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

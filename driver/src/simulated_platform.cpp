@@ -73,4 +73,10 @@ std::optional<Diagnostic> SimulatedPlatform::check_readable(uint32_t address, si
   return std::nullopt;
 }
 
+SimulatedPlatform& simulation_of(const Device& device) {
+  auto* simulation = dynamic_cast<SimulatedPlatform*>(&device.platform());
+  if (simulation == nullptr) throw Error("only the sim and rtl back ends can be looked into");
+  return *simulation;
+}
+
 }  // namespace vtakit

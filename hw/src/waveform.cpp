@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "fst_hooks.hpp"
-#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/held_signals.hpp"
+#include "vtakit/support/file_ledger.hpp"
+#include "vtakit/support/held_signals.hpp"
 
 namespace vtakit::hw {
 

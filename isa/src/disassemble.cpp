@@ -4,7 +4,7 @@
 
 #include <bitset>
 
-#include "syntax.hpp"
+#include "vtakit/isa/syntax.hpp"
 
 namespace vtakit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "refuse.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/ops/array.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::ops {
 namespace {

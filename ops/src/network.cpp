@@ -6,7 +6,7 @@
 
 #include "refuse.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::ops {
 namespace {

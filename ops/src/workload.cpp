@@ -6,8 +6,8 @@
 #include <random>
 
 #include "refuse.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/ops/operators.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::ops {
 

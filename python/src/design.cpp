@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "convert.hpp"
+#include "vtakit/cases/config_file.hpp"
 #include "vtakit/runtime/case.hpp"
 #include "vtakit/sim/resources.hpp"
 

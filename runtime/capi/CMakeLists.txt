@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(vta SHARED ${sources})
 add_library(vtakit::vta ALIAS vta)
-target_include_directories(vta PRIVATE ../src PUBLIC
+target_include_directories(vta PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(vta PRIVATE vtakit::runtime vtakit::support fmt::fmt)

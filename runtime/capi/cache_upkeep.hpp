@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heap.hpp"
-#include "spans.hpp"
+#include "vtakit/cases/spans.hpp"
 
 namespace vtakit::capi {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "spans.hpp"
+#include "vtakit/cases/spans.hpp"
 #include "vtakit/driver/dram.hpp"
 #include "vtakit/runtime/case.hpp"
 

@@ -5,9 +5,9 @@
 
 #include <cstdlib>
 
-#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/case.hpp"
+#include "vtakit/support/file_ledger.hpp"
 #include "vtakit/support/numbers.hpp"
 
 namespace vtakit::capi {

@@ -91,10 +91,4 @@ Device open_device(const DeviceOptions& options) {
                           fmt::join(backend_names(), ", ")));
 }
 
-SimulatedPlatform& simulation_of(const Device& device) {
-  auto* simulation = dynamic_cast<SimulatedPlatform*>(&device.platform());
-  if (simulation == nullptr) throw Error("only the sim and rtl back ends can be looked into");
-  return *simulation;
-}
-
 }  // namespace vtakit

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "spans.hpp"
+#include "vtakit/cases/spans.hpp"
 #include "vtakit/isa/disassemble.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/sim/model.hpp"

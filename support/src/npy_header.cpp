@@ -13,7 +13,7 @@
 #endif
 
 #include "vtakit/isa/error.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit {
 

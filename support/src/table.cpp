@@ -11,7 +11,7 @@
 
 #include "cell_splitter.hpp"
 #include "vtakit/isa/error.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 #include "vtakit/support/numbers.hpp"
 
 namespace vtakit {

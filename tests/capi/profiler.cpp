@@ -3,9 +3,9 @@
 #include "client.hpp"
 #include "support/catch.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 namespace {

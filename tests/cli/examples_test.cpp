@@ -3,7 +3,7 @@
 #include "support/catch.hpp"
 #include "support/support.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 #include "vtakit/support/table.hpp"
 
 using namespace vtakit;

@@ -4,9 +4,9 @@
 #include "support/support.hpp"
 #include "vtakit/isa/builder.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/support/json.hpp"
 
 using namespace vtakit;
 namespace fs = std::filesystem;

@@ -4,8 +4,8 @@
 
 #include "rig.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 namespace {

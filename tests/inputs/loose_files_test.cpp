@@ -4,7 +4,7 @@
 
 #include "command.hpp"
 #include "vtakit/isa/assemble.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 namespace {

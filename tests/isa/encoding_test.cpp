@@ -1,6 +1,7 @@
 #include <random>
 
 #include "support/catch.hpp"
+#include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/error.hpp"
 #include "vtakit/isa/registers.hpp"

@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/error.hpp"
 

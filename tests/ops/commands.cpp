@@ -2,7 +2,7 @@
 
 #include "trial.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::ops::test {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "support/catch.hpp"
 #include "support/support.hpp"
+#include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/error.hpp"
 #include "vtakit/ops/operators.hpp"
 #include "vtakit/runtime/backends.hpp"

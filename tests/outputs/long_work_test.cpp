@@ -1,7 +1,7 @@
 // Long work shows its progress, and absurd work is refused.
 
 #include "shell.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 

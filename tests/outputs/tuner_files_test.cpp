@@ -1,7 +1,7 @@
 // The tuner's cache and predictor. data/ has those that release 0.1.0 stored.
 
 #include "shell.hpp"
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 namespace {

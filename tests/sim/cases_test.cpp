@@ -1,9 +1,9 @@
 #include "support/catch.hpp"
 #include "support/support.hpp"
 #include "vtakit/isa/files.hpp"
-#include "vtakit/isa/json.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
+#include "vtakit/support/json.hpp"
 
 using namespace vtakit;
 

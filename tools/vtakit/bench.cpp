@@ -10,8 +10,8 @@
 #include "foresight.hpp"
 #include "peer.hpp"
 #include "program_source.hpp"
-#include "vtakit/isa/file_ledger.hpp"
 #include "vtakit/runtime/assembly.hpp"
+#include "vtakit/support/file_ledger.hpp"
 
 namespace vtakit::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "debug_session.hpp"
 #include "program_source.hpp"
-#include "vtakit/isa/scanner.hpp"
+#include "vtakit/support/scanner.hpp"
 
 namespace vtakit::cli {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/arguments.hpp"
-#include "vtakit/runtime/loose_files.hpp"
+#include "vtakit/cases/loose_files.hpp"
 #include "vtakit/runtime/replay.hpp"
 
 namespace vtakit::cli {

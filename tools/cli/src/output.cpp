@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "vtakit/isa/json.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::cli {
 namespace {

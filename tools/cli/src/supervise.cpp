@@ -9,7 +9,7 @@
 #include "cli/arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
-#include "vtakit/isa/file_ledger.hpp"
+#include "vtakit/support/file_ledger.hpp"
 
 namespace vtakit::cli {
 namespace {

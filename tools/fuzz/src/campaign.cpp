@@ -7,8 +7,8 @@
 
 #include "vtakit/fuzz/generate.hpp"
 #include "vtakit/fuzz/shrink.hpp"
-#include "vtakit/isa/held_signals.hpp"
 #include "vtakit/runtime/backends.hpp"
+#include "vtakit/support/held_signals.hpp"
 
 namespace vtakit::fuzz {
 namespace {

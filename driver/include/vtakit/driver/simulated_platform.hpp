@@ -91,4 +91,9 @@ class SimulatedPlatform : public Platform {
   SimulatedMemory memory_;
 };
 
+class Device;
+
+/// The view inside a device on the model or the RTL. Throws Error on a board.
+SimulatedPlatform& simulation_of(const Device& device);
+
 }  // namespace vtakit

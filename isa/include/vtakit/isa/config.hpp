@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace vtakit {
@@ -74,10 +73,5 @@ inline constexpr std::array<ConfigKey, 6> kConfigKeys{{
     {"LOG_WGT_BUFF_SIZE", &Config::log_wgt_bytes, 26},
     {"LOG_ACC_BUFF_SIZE", &Config::log_acc_bytes, 26},
 }};
-
-/// Reads the text of a vta_config.json. Absent keys keep their defaults. Throws Error.
-Config parse_config(std::string_view json);
-/// The text of a vta_config.json.
-std::string to_json(const Config& config);
 
 }  // namespace vtakit

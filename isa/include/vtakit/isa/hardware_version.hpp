@@ -9,15 +9,10 @@
 
 namespace vtakit {
 
-class JsonInput;
-
 enum class HardwareVersion : uint8_t {
   V0_0_1,  ///< Also 0.0.0, which has the same encoding.
   V0_0_2,
 };
-
-/// HW_VER of an object with the keys of vta_config.json; 0.0.2 if it is absent. Throws Error.
-HardwareVersion parse_hardware_version(const JsonInput& object);
 
 /// The 0.0.2 instruction that does what one of 0.0.1 does. Throws Error if there is none.
 RawInstruction upgrade_instruction(const Config& config, const RawInstruction& old);

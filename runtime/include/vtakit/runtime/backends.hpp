@@ -30,7 +30,4 @@ void allow_faults(std::string kinds, SimulationOptions& options);
 /// A fresh device. Throws Error if the back end is unknown, not built or not present.
 Device open_device(const DeviceOptions& options = {});
 
-/// The view inside a device on the model or the RTL. Throws Error on a board.
-SimulatedPlatform& simulation_of(const Device& device);
-
 }  // namespace vtakit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "vtakit/isa/codec.hpp"
+#include "vtakit/support/scanner.hpp"
+
+// Single lines of assembly, as docs/assembly.md describes them. runtime/assembly.hpp reads files.
+
+namespace vtakit {
+
+/// Whether an instruction starts with this word, given in lower case.
+bool is_mnemonic(std::string_view word);
+
+/// The names that a dram_base may use: an address counts in the elements of the transfer's memory.
+using DramNames = std::function<std::optional<int64_t>(const std::string&, Memory)>;
+
+/// Each reads the rest of the line. Whatever fits the fields is accepted, legal or not.
+RawInstruction assemble_instruction(const Codec& codec, Scanner& line, const Scanner::Names& names,
+                                    const DramNames& dram_names);
+uint32_t assemble_micro_op(const Codec& codec, Scanner& line, const Scanner::Names& names);
+
+/// One line with no names in it: the inverse of disassemble().
+RawInstruction assemble_instruction(const Codec& codec, std::string_view text);
+
+}  // namespace vtakit
