@@ -30,9 +30,9 @@ add_compile_options(-fno-semantic-interposition)
 # On a 32-bit board, the FPGA's registers lie beyond a signed 32-bit offset into /dev/mem.
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 
-# vtakit_library(NAME [sources...]) makes vtakit::NAME from src/*.cpp and include/ in this folder.
+# vtakit_library(NAME [sources...]) makes vtakit::NAME from src/ and include/ in this folder.
 function(vtakit_library name)
-  file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   add_library(vtakit_${name} STATIC ${sources} ${ARGN})
   add_library(vtakit::${name} ALIAS vtakit_${name})
   set_target_properties(vtakit_${name} PROPERTIES EXPORT_NAME ${name})
@@ -40,6 +40,7 @@ function(vtakit_library name)
   target_include_directories(vtakit_${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(vtakit_${name} PRIVATE src)
   target_link_libraries(vtakit_${name} PRIVATE fmt::fmt)
   install(TARGETS vtakit_${name} EXPORT vtakit)
   install(DIRECTORY include/ TYPE INCLUDE)

@@ -4,14 +4,12 @@ target_link_libraries(vtakit_sim PUBLIC vtakit::driver)
 set_target_properties(vtakit_sim PROPERTIES UNITY_BUILD OFF)
 if(hwy_FOUND)
   target_link_libraries(vtakit_sim PRIVATE hwy::hwy)
-  # Highway compiles the kernels once for each instruction set by including their file again.
-  target_include_directories(vtakit_sim PRIVATE src)
-  set_source_files_properties(src/without_simd.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(src/values/without_simd.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
-  set_source_files_properties(src/simd_datapath.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(src/values/simd_datapath.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 # Packing a few scalars into a vector makes the next load wait for their stores.
-set_source_files_properties(src/machine.cpp src/cycle_model.cpp PROPERTIES
+set_source_files_properties(src/machine.cpp src/timing/cycle_model.cpp PROPERTIES
   COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 if(VTAKIT_SYSTEMC)

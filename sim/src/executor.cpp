@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "explain.hpp"
+#include "checker/explain.hpp"
 
 namespace vtakit::sim {
 namespace {
@@ -70,33 +70,33 @@ void Executor::call_inspector(Stamp stamp) {
   inspector_(listing_.at(stamp), uops_);
 }
 
-std::optional<HostRows> Executor::open(const Shape& shape, uint64_t address, Stamp stamp) {
-  const Memory memory = shape.transfer.memory;
+std::optional<HostRows> Executor::open(const Decoded& decoded, uint64_t address, Stamp stamp) {
+  const Memory memory = decoded.transfer.memory;
   HostRows host;
-  if (shape.dram_extent == 0 || (!needs_tensors_ && memory != Memory::Uop)) return host;
-  const auto missing = port_.open(memory, shape.rows.at(address), host);
+  if (decoded.dram_extent == 0 || (!needs_tensors_ && memory != Memory::Uop)) return host;
+  const auto missing = port_.open(memory, decoded.rows.at(address), host);
   if (!missing) return host;
   refuse(FaultKind::DramRange, stamp,
          fmt::format("it {} DRAM {:#x}..{:#x}, which reaches outside the allocated pages",
                      memory == Memory::Out ? "writes" : "reads", *missing,
-                     *missing + shape.rows.row_bytes - 1));
+                     *missing + decoded.rows.row_bytes - 1));
   return std::nullopt;
 }
 
-void Executor::load_uops(const Shape& shape, uint64_t address, HostRows from, Stamp stamp) {
-  const Transfer& load = shape.transfer;
+void Executor::load_uops(const Decoded& decoded, uint64_t address, HostRows from, Stamp stamp) {
+  const Transfer& load = decoded.transfer;
   ++uop_version_;
   for_each_part(
       load, [&](uint32_t index, uint32_t count) { std::fill_n(&uop_bits_[index], count, 0); },
       [&](uint32_t index, uint32_t y) {
         std::memcpy(&uop_bits_[index], from.data + y * from.stride, load.x_size * sizeof(uint32_t));
       });
-  for (size_t i = load.sram_base; i < load.sram_base + shape.sram_count; ++i) {
+  for (size_t i = load.sram_base; i < load.sram_base + decoded.sram_count; ++i) {
     uops_[i] = codec_.decode(uop_bits_[i]);
   }
 
   if (datapath_ || load.y_size == 0) return;
-  if (unknown_bytes_.overlaps(shape.rows.at(address), 0, INT32_MAX).empty()) return;
+  if (unknown_bytes_.overlaps(decoded.rows.at(address), 0, INT32_MAX).empty()) return;
   if (!std::exchange(knows_uops_, false)) return;
   checks_hazards_ = false;
   refuse(FaultKind::Unchecked, stamp,
@@ -104,38 +104,38 @@ void Executor::load_uops(const Shape& shape, uint64_t address, HostRows from, St
          "races and uninitialised reads are not checked from here on, as a full run would");
 }
 
-bool Executor::bind_anew(Shape& shape, Stamp stamp) {
-  const bool in_range = shape.is_alu ? bind_operands(shape, shape.alu, stamp)
-                                     : bind_operands(shape, shape.gemm, stamp);
-  shape.uop_version = in_range ? uop_version_ : 0;  // A fault is reported every time.
+bool Executor::bind_anew(Decoded& decoded, Stamp stamp) {
+  const bool in_range = decoded.is_alu ? bind_operands(decoded, decoded.alu, stamp)
+                                       : bind_operands(decoded, decoded.gemm, stamp);
+  decoded.uop_version = in_range ? uop_version_ : 0;  // A fault is reported every time.
   return in_range;
 }
 
 template <class Operation>
-bool Executor::bind_operands(Shape& shape, const Operation& op, Stamp stamp) {
+bool Executor::bind_operands(Decoded& decoded, const Operation& op, Stamp stamp) {
   if (op.uop_end > uops_.size()) {
     refuse_index(stamp, Memory::Uop, op.uop_end - 1);
     return false;
   }
   const Range uops{op.uop_begin, op.uop_end - op.uop_begin};
-  shape.uops = std::span(uops_).subspan(uops.first, uops.count);
+  decoded.uops = std::span(uops_).subspan(uops.first, uops.count);
   if (checks_hazards_) hazards_.read_own(Memory::Uop, uops, stamp);
 
-  for (auto* ranges : {&shape.inputs, &shape.weights, &shape.sources}) ranges->clear();
+  for (auto* ranges : {&decoded.inputs, &decoded.weights, &decoded.sources}) ranges->clear();
   for (const Use& use : uses(op)) {
-    const uint64_t highest = highest_index(op, shape.uops, use.operand);
+    const uint64_t highest = highest_index(op, decoded.uops, use.operand);
     if (knows_uops_ && highest >= design_.config.depth(use.buffer)) {
       refuse_index(stamp, use.buffer, highest);
       return false;
     }
-    if (!checks_hazards_ || shape.is_one_product) continue;
-    footprint(op, shape.uops, use.operand,
-              use.writes                  ? shape.destinations
-              : use.buffer == Memory::Inp ? shape.inputs
-              : use.buffer == Memory::Wgt ? shape.weights
-                                          : shape.sources);
+    if (!checks_hazards_ || decoded.is_one_product) continue;
+    footprint(op, decoded.uops, use.operand,
+              use.writes                  ? decoded.destinations
+              : use.buffer == Memory::Inp ? decoded.inputs
+              : use.buffer == Memory::Wgt ? decoded.weights
+                                          : decoded.sources);
   }
-  Shapes::set_cycles(shape, cycles_of(design_, op, shape.uops));
+  DecodeCache::set_cycles(decoded, timing::cycles_of(design_, op, decoded.uops));
   return true;
 }
 

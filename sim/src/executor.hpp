@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "dram_port.hpp"
-#include "hazards.hpp"
+#include "checker/hazards.hpp"
+#include "checker/verdict.hpp"
+#include "decode_cache.hpp"
 #include "queues.hpp"
-#include "shapes.hpp"
-#include "verdict.hpp"
+#include "values/dram_port.hpp"
 #include "vtakit/sim/machine.hpp"
 
 namespace vtakit::sim {
@@ -38,49 +38,50 @@ class Executor {
   Counters& counters() { return counters_; }
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const;
 
-  /// Completes a loop nest's shape from the present micro-ops. False if it is out of range.
-  bool bind(Shape& shape, Stamp stamp) {
-    return shape.uop_version == uop_version_ || bind_anew(shape, stamp);
+  /// Completes a decoded loop nest from the present micro-ops. False if it is out of range.
+  bool bind(Decoded& decoded, Stamp stamp) {
+    return decoded.uop_version == uop_version_ || bind_anew(decoded, stamp);
   }
 
-  [[gnu::always_inline]] void run_loops(const Shape& shape, Actor actor) {
+  [[gnu::always_inline]] void run_loops(const Decoded& decoded, Actor actor) {
     show(actor.stamp);
-    if (checks_hazards_ && shape.is_one_product) {
-      const MicroOp uop = shape.uops[0];
+    if (checks_hazards_ && decoded.is_one_product) {
+      const MicroOp uop = decoded.uops[0];
       hazards_.read(Memory::Inp, {uop.src, 1}, actor);
       hazards_.read(Memory::Wgt, {uop.wgt, 1}, actor);
       hazards_.read_own(Memory::Acc, {uop.dst, 1}, actor.stamp);
       hazards_.write<Module::Compute>(Memory::Acc, {uop.dst, 1}, actor);
     } else if (checks_hazards_) {
-      check_loops(shape, actor);
+      check_loops(decoded, actor);
     }
-    counters_[shape.counter] += shape.counted;
+    counters_[decoded.counter] += decoded.counted;
     if (!computes()) return;
-    if (shape.is_alu) {
-      datapath_->alu(shape.alu, shape.uops);
+    if (decoded.is_alu) {
+      datapath_->alu(decoded.alu, decoded.uops);
     } else {
-      datapath_->gemm(shape.gemm, shape.uops);
+      datapath_->gemm(decoded.gemm, decoded.uops);
     }
   }
 
   /// Returns the element of DRAM at which it starts, or nothing if it is out of range.
   template <Module M>
-  [[gnu::always_inline]] std::optional<uint32_t> run_transfer(Shape& shape,
+  [[gnu::always_inline]] std::optional<uint32_t> run_transfer(Decoded& decoded,
                                                               const RawInstruction& bits,
                                                               Actor actor) {
-    const Memory memory = M == Module::Store ? Memory::Out : shape.transfer.memory;
-    const Range range{kFixedSlot<Field::SramBase>.get(bits), shape.sram_count};
-    if (range.first > shape.last_sram_base) [[unlikely]] {
-      refuse_index(actor.stamp, buffer_of(memory), range.first + shape.transfer.sram_count() - 1);
+    const Memory memory = M == Module::Store ? Memory::Out : decoded.transfer.memory;
+    const Range range{kFixedSlot<Field::SramBase>.get(bits), decoded.sram_count};
+    if (range.first > decoded.last_sram_base) [[unlikely]] {
+      refuse_index(actor.stamp, buffer_of(memory), range.first + decoded.transfer.sram_count() - 1);
       return std::nullopt;
     }
     const uint64_t element =
         uint64_t{kFixedSlot<Field::DramBase>.get(bits)} + base_elements_[size_t(memory)];
-    shape.transfer.sram_base = range.first;
-    const uint64_t address = element << shape.log_element_bytes;
-    HostRows host{port_.in_place(memory, address, shape.dram_extent), size_t(shape.rows.stride)};
+    decoded.transfer.sram_base = range.first;
+    const uint64_t address = element << decoded.log_element_bytes;
+    HostRows host{port_.in_place(memory, address, decoded.dram_extent),
+                  size_t(decoded.rows.stride)};
     if (host.data == nullptr) [[unlikely]] {
-      const auto opened = open(shape, address, actor.stamp);
+      const auto opened = open(decoded, address, actor.stamp);
       if (!opened) return std::nullopt;
       host = *opened;
     }
@@ -88,21 +89,21 @@ class Executor {
 
     if (M == Module::Store && checks_hazards_) {
       hazards_.read(Memory::Acc, range, actor);
-      hazards_.write_dram(shape.rows.at(address), actor);
-      if (!datapath_) unknown_bytes_.add(shape.rows, address, 1);
+      hazards_.write_dram(decoded.rows.at(address), actor);
+      if (!datapath_) unknown_bytes_.add(decoded.rows, address, 1);
     } else if (checks_hazards_) {
       hazards_.write<M>(M == Module::Load ? memory : buffer_of(memory), range, actor);
-      if (shape.dram_extent != 0)
-        hazards_.read_dram<M>(shape.rows, address, shape.dram_extent, actor);
+      if (decoded.dram_extent != 0)
+        hazards_.read_dram<M>(decoded.rows, address, decoded.dram_extent, actor);
     }
-    counters_[shape.counter] += shape.counted;
+    counters_[decoded.counter] += decoded.counted;
     if (M == Module::Compute && memory == Memory::Uop) {
-      load_uops(shape, address, host, actor.stamp);
+      load_uops(decoded, address, host, actor.stamp);
     } else if (M == Module::Store && computes()) {
-      datapath_->store(shape.transfer, host);
-      port_.commit(shape.rows.at(address), host);
+      datapath_->store(decoded.transfer, host);
+      port_.commit(decoded.rows.at(address), host);
     } else if (computes()) {
-      datapath_->load(shape.transfer, host);
+      datapath_->load(decoded.transfer, host);
     }
     return uint32_t(element);
   }
@@ -117,21 +118,21 @@ class Executor {
  private:
   // After a fault only the checks go on, in search of an earlier one.
   bool computes() const { return datapath_ && !skips_values_ && !verdict_.error(); }
-  bool bind_anew(Shape& shape, Stamp stamp);
+  bool bind_anew(Decoded& decoded, Stamp stamp);
   template <class Operation>
-  bool bind_operands(Shape& shape, const Operation& op, Stamp stamp);
-  [[gnu::always_inline]] void check_loops(const Shape& shape, Actor actor) {
-    const bool is_reset = shape.counted == 0;
-    for (const Range range : shape.inputs) hazards_.read(Memory::Inp, range, actor);
-    for (const Range range : shape.weights) hazards_.read(Memory::Wgt, range, actor);
-    for (const Range range : shape.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
-    for (const Range range : shape.destinations) {
+  bool bind_operands(Decoded& decoded, const Operation& op, Stamp stamp);
+  [[gnu::always_inline]] void check_loops(const Decoded& decoded, Actor actor) {
+    const bool is_reset = decoded.counted == 0;
+    for (const Range range : decoded.inputs) hazards_.read(Memory::Inp, range, actor);
+    for (const Range range : decoded.weights) hazards_.read(Memory::Wgt, range, actor);
+    for (const Range range : decoded.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
+    for (const Range range : decoded.destinations) {
       if (!is_reset) hazards_.read_own(Memory::Acc, range, actor.stamp);
       hazards_.write<Module::Compute>(Memory::Acc, range, actor);
     }
   }
-  std::optional<HostRows> open(const Shape& shape, uint64_t address, Stamp stamp);
-  void load_uops(const Shape& shape, uint64_t address, HostRows from, Stamp stamp);
+  std::optional<HostRows> open(const Decoded& decoded, uint64_t address, Stamp stamp);
+  void load_uops(const Decoded& decoded, uint64_t address, HostRows from, Stamp stamp);
   [[gnu::cold]] void refuse_index(Stamp stamp, Memory buffer, uint64_t index);
   void call_inspector(Stamp stamp);
 

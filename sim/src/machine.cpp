@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "cycle_model.hpp"
+#include "checker/explain.hpp"
 #include "executor.hpp"
-#include "explain.hpp"
 #include "queues.hpp"
-#include "steady_state.hpp"
+#include "timing/cycle_model.hpp"
+#include "timing/steady_state.hpp"
 
 namespace vtakit::sim {
 
@@ -17,7 +17,7 @@ class Machine::State {
         codec_(design.config),
         dram_(dram),
         listing_(codec_, dram),
-        shapes_(design),
+        decode_cache_(design),
         executor_(design, dram, options, listing_, queues_),
         timing_(std::in_place, design) {}
 
@@ -167,11 +167,11 @@ class Machine::State {
     const Stamp first = next_;
     Stamp stamp = first;
     for (const RawInstruction& bits : chunk_) {
-      Shape& shape = shapes_.of(bits);
-      const bool ran = shape.module == Module::Load ? try_to_run<Module::Load>(shape, bits, stamp)
-                       : shape.module == Module::Compute
-                           ? try_to_run<Module::Compute>(shape, bits, stamp)
-                           : try_to_run<Module::Store>(shape, bits, stamp);
+      Decoded& decoded = decode_cache_.of(bits);
+      const bool ran =
+          decoded.module == Module::Load      ? try_to_run<Module::Load>(decoded, bits, stamp)
+          : decoded.module == Module::Compute ? try_to_run<Module::Compute>(decoded, bits, stamp)
+                                              : try_to_run<Module::Store>(decoded, bits, stamp);
       if (!ran) [[unlikely]]
         break;
       ++stamp;
@@ -181,11 +181,12 @@ class Machine::State {
   }
 
   template <Module M>
-  [[gnu::always_inline]] bool try_to_run(Shape& shape, const RawInstruction& bits, Stamp stamp) {
+  [[gnu::always_inline]] bool try_to_run(Decoded& decoded, const RawInstruction& bits,
+                                         Stamp stamp) {
     const unsigned tokens =
-        shape.step.tokens & (live_token_bits(M) | (M == Module::Compute ? kIsFinish : 0));
+        decoded.cost.tokens & (live_token_bits(M) | (M == Module::Compute ? kIsFinish : 0));
     if ((tokens & kIsFinish) != 0 || !queues_.can_take(M, tokens) || !queues_.can_give(M, tokens) ||
-        !execute<M, false>(shape, bits, stamp, false)) [[unlikely]] {
+        !execute<M, false>(decoded, bits, stamp, false)) [[unlikely]] {
       return false;
     }
     queues_.give(M, tokens);
@@ -204,8 +205,9 @@ class Machine::State {
     }
     timing_->model.route(module);
     // Fetch refuses it, even if it will never have its tokens.
-    if (const Shape& shape = shapes_.of(entry.bits); shape.kind == Shape::Kind::Illegal) {
-      executor_.refuse(FaultKind::IllegalInstruction, entry.stamp, shape.why_illegal);
+    if (const Decoded& decoded = decode_cache_.of(entry.bits);
+        decoded.kind == Decoded::Kind::Illegal) {
+      executor_.refuse(FaultKind::IllegalInstruction, entry.stamp, decoded.why_illegal);
     }
     if (observer_) unobserved_[size_t(module)].push_back(entry);
     queues_.push(module, entry);
@@ -219,12 +221,12 @@ class Machine::State {
     Queues::Entry& entry = queues_.front(module);
     if (!entry.has_run) {
       const bool overtakes = queues_.earliest() < entry.stamp;
-      Shape& shape = shapes_.of(entry.bits);
+      Decoded& decoded = decode_cache_.of(entry.bits);
       entry.has_run = module == Module::Load
-                          ? execute<Module::Load>(shape, entry.bits, entry.stamp, overtakes)
+                          ? execute<Module::Load>(decoded, entry.bits, entry.stamp, overtakes)
                       : module == Module::Compute
-                          ? execute<Module::Compute>(shape, entry.bits, entry.stamp, overtakes)
-                          : execute<Module::Store>(shape, entry.bits, entry.stamp, overtakes);
+                          ? execute<Module::Compute>(decoded, entry.bits, entry.stamp, overtakes)
+                          : execute<Module::Store>(decoded, entry.bits, entry.stamp, overtakes);
       return entry.has_run;
     }
     if (opcode_of(entry.bits) == Opcode::Finish) {
@@ -239,39 +241,39 @@ class Machine::State {
 
   // Takes the tokens and runs. Returns false, having done nothing, if that would pass the horizon.
   template <Module M, bool kWasQueued = true>
-  [[gnu::always_inline]] bool execute(Shape& shape, const RawInstruction& bits, Stamp stamp,
+  [[gnu::always_inline]] bool execute(Decoded& decoded, const RawInstruction& bits, Stamp stamp,
                                       bool overtakes) {
-    const bool loops =
-        M == Module::Compute && shape.kind == Shape::Kind::Loops && executor_.bind(shape, stamp);
-    if (loops && shape.step.cycles > kLongLoop && !has_time_for(shape.step.cycles)) [[unlikely]]
+    const bool loops = M == Module::Compute && decoded.kind == Decoded::Kind::Loops &&
+                       executor_.bind(decoded, stamp);
+    if (loops && decoded.cost.cycles > kLongLoop && !has_time_for(decoded.cost.cycles)) [[unlikely]]
       return false;
-    queues_.take<M>(shape.step.tokens, stamp);
+    queues_.take<M>(decoded.cost.tokens, stamp);
     const Executor::Actor actor{&queues_.clock(M), stamp, overtakes};
-    const auto time = [&](uint64_t identity, const Step& step, uint32_t first_beat)
+    const auto time = [&](uint64_t identity, const Cost& cost, uint32_t first_beat)
         __attribute__((always_inline)) {
       if constexpr (kWasQueued) {
-        timing_->model.describe(M, step, first_beat);
+        timing_->model.describe(M, cost, first_beat);
       } else {
-        timing_->steady.add(identity + first_beat, M, step, first_beat);
+        timing_->steady.add(identity + first_beat, M, cost, first_beat);
       }
     };
     if (loops) {
-      executor_.run_loops(shape, actor);
-      time(shape.identity, shape.step, 0);
+      executor_.run_loops(decoded, actor);
+      time(decoded.identity, decoded.cost, 0);
       return true;
     }
-    if (shape.kind == Shape::Kind::Transfer) [[likely]] {
-      if (const auto element = executor_.run_transfer<M>(shape, bits, actor)) [[likely]] {
-        time(shape.identity, shape.step,
-             *element << shape.log_element_beats & shape.first_beat_mask);
+    if (decoded.kind == Decoded::Kind::Transfer) [[likely]] {
+      if (const auto element = executor_.run_transfer<M>(decoded, bits, actor)) [[likely]] {
+        time(decoded.identity, decoded.cost,
+             *element * decoded.element_beats & decoded.first_beat_mask);
         return true;
       }
-    } else if (shape.kind == Shape::Kind::Illegal) {
-      executor_.refuse(FaultKind::IllegalInstruction, stamp, shape.why_illegal);
-    } else if (shape.kind != Shape::Kind::Loops) {
+    } else if (decoded.kind == Decoded::Kind::Illegal) {
+      executor_.refuse(FaultKind::IllegalInstruction, stamp, decoded.why_illegal);
+    } else if (decoded.kind != Decoded::Kind::Loops) {
       executor_.show(stamp);
     }
-    time(~shape.identity, {.tokens = shape.step.tokens}, 0);
+    time(~decoded.identity, idle_cost(decoded.cost.tokens), 0);
     return true;
   }
 
@@ -292,7 +294,7 @@ class Machine::State {
   Dram& dram_;
   Listing listing_;
   Queues queues_;
-  Shapes shapes_;
+  DecodeCache decode_cache_;
   Executor executor_;
   struct Timing {
     explicit Timing(const Design& design) : model(design), steady(model) {}
@@ -358,6 +360,8 @@ std::vector<Diagnostic> Machine::take_diagnostics(Awaited awaited) {
 }
 
 uint64_t Machine::cycles() const { return state_->timing_->model.now(); }
+
+uint64_t Machine::skipped_instructions() const { return state_->timing_->steady.skipped(); }
 
 Counters Machine::counters() const {
   Counters counters = state_->executor_.counters();

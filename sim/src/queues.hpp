@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "step.hpp"
+#include "tokens.hpp"
 #include "vtakit/isa/trail.hpp"
 
 namespace vtakit::sim {
@@ -35,14 +35,13 @@ class Queues {
   };
 
   bool can_take(Module module, unsigned tokens) const {
-    return ((tokens & kPopPrev) == 0 || tokens_[queue_from_prev(module) % 4].size() != 0) &&
-           ((tokens & kPopNext) == 0 || tokens_[queue_from_next(module) % 4].size() != 0);
+    return ((tokens & kPopPrev) == 0 || tokens_[queue_from_prev(module)].size() != 0) &&
+           ((tokens & kPopNext) == 0 || tokens_[queue_from_next(module)].size() != 0);
   }
   bool can_give(Module module, unsigned tokens) const {
     return ((tokens & kPushPrev) == 0 ||
-            tokens_[queue_to_prev(module) % 4].size() < kTokenQueueDepth) &&
-           ((tokens & kPushNext) == 0 ||
-            tokens_[queue_to_next(module) % 4].size() < kTokenQueueDepth);
+            tokens_[queue_to_prev(module)].size() < kTokenQueueDepth) &&
+           ((tokens & kPushNext) == 0 || tokens_[queue_to_next(module)].size() < kTokenQueueDepth);
   }
   // Load and store hear only from compute, so they can tell it of nothing but themselves.
   template <Module M>
@@ -55,9 +54,9 @@ class Queues {
         known[opposite(M)] = std::max(known[opposite(M)], token.beyond);
     };
     if (M != Module::Load && (tokens & kPopPrev) != 0)
-      from(tokens_[queue_from_prev(M) % 4], Module(int(M) - 1));
+      from(tokens_[queue_from_prev(M)], Module(int(M) - 1));
     if (M != Module::Store && (tokens & kPopNext) != 0)
-      from(tokens_[queue_from_next(M) % 4], Module(int(M) + 1));
+      from(tokens_[queue_from_next(M)], Module(int(M) + 1));
     known[M] = stamp;
   }
   void give(Module module, unsigned tokens) {
@@ -65,8 +64,8 @@ class Queues {
       queue.tokens[queue.given++ % kTokenQueueDepth] = {clock(module)[module],
                                                         clock(module)[beyond]};
     };
-    if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module) % 4], Module::Store);
-    if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module) % 4], Module::Load);
+    if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module)], Module::Store);
+    if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module)], Module::Load);
   }
 
   Clock& clock(Module module) { return clocks_[size_t(module)]; }

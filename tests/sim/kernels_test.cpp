@@ -12,7 +12,12 @@ constexpr uint32_t kDepth = 64;
 
 Config with_blocks(int log_batch, int log_block) {
   const int log_lanes = log_batch + log_block;
-  return {log_batch, log_block, 10, log_lanes + 6, 2 * log_block + 6, log_lanes + 8};
+  return {.log_batch = log_batch,
+          .log_block = log_block,
+          .log_uop_bytes = 10,
+          .log_inp_bytes = log_lanes + 6,
+          .log_wgt_bytes = 2 * log_block + 6,
+          .log_acc_bytes = log_lanes + 8};
 }
 
 // Does the same random things to two datapaths.
@@ -27,26 +32,28 @@ void exercise(const Config& config, sim::Datapath& a, sim::Datapath& b) {
     for (sim::Datapath* datapath : {&a, &b}) datapath->load(transfer, rows);
   };
   for (const Memory memory : {Memory::Inp, Memory::Wgt, Memory::Acc})
-    load({memory, 0, 0, 1, kDepth, kDepth});
+    load({.memory = memory, .y_size = 1, .x_size = kDepth, .x_stride = kDepth});
 
   for (uint32_t i = 0; i < 60; ++i) {
     const std::array memories{Memory::Inp, Memory::Wgt, Memory::Acc, Memory::Acc8Bit};
-    load({memories[i % 4],
-          below(20),
-          0,
-          below(3),
-          1 + below(3),
-          below(5),
-          {below(2), below(2), below(2), below(2)}});
+    load({.memory = memories[i % 4],
+          .sram_base = below(20),
+          .y_size = below(3),
+          .x_size = 1 + below(3),
+          .x_stride = below(5),
+          .pad = {below(2), below(2), below(2), below(2)}});
     std::vector<MicroOp> uops(1 + below(3));
     for (MicroOp& uop : uops) uop = {below(4), below(16), below(16)};
     const auto loop = [&](uint32_t most) {
-      return Loop{1 + below(most), below(3), below(3), below(2)};
+      return Loop{.count = 1 + below(most), .dst = below(3), .src = below(3), .wgt = below(2)};
     };
-    const LoopNest nest{0, uint32_t(uops.size()), loop(i % 3 == 0 ? 1 : 19), loop(3)};
-    const Alu alu{nest, AluOp(i % 5), below(2) == 0, int32_t(below(80)) - 40};
+    const LoopNest nest{
+        .uop_end = uint32_t(uops.size()), .outer = loop(i % 3 == 0 ? 1 : 19), .inner = loop(3)};
+    const bool use_imm = below(2) == 0;
+    const bool reset = i % 16 == 15;
+    const Alu alu{nest, AluOp(i % 5), use_imm, int32_t(below(80)) - 40};
     for (sim::Datapath* datapath : {&a, &b}) {
-      datapath->gemm({nest, i % 16 == 15}, uops);
+      datapath->gemm({nest, reset}, uops);
       if (i % 2 == 0) datapath->alu(alu, uops);
     }
     uint32_t index = 0;
@@ -58,8 +65,9 @@ void exercise(const Config& config, sim::Datapath& a, sim::Datapath& b) {
 
   std::array<std::vector<std::byte>, 2> stored;
   stored.fill(std::vector<std::byte>(size_t{8} * config.lanes()));
-  a.store({Memory::Out, 1, 0, 2, 3}, {stored[0].data(), size_t{4} * config.lanes()});
-  b.store({Memory::Out, 1, 0, 2, 3}, {stored[1].data(), size_t{4} * config.lanes()});
+  const Transfer store{.memory = Memory::Out, .sram_base = 1, .y_size = 2, .x_size = 3};
+  a.store(store, {stored[0].data(), size_t{4} * config.lanes()});
+  b.store(store, {stored[1].data(), size_t{4} * config.lanes()});
   CHECK((stored[0] == stored[1]));
 }
 
@@ -82,8 +90,8 @@ TEST_CASE("the most negative product is exact") {
   for (const std::string& target : sim::simd_targets()) {
     const auto datapath = sim::make_simd_datapath({}, target);
     for (const Memory memory : {Memory::Inp, Memory::Wgt})
-      datapath->load({memory, 0, 0, 1, 1}, {lowest.data()});
-    datapath->gemm({{0, 1, {3}}}, uops);
+      datapath->load({.memory = memory, .y_size = 1, .x_size = 1}, {lowest.data()});
+    datapath->gemm({{.uop_end = 1, .outer = {.count = 3}}}, uops);
     CHECK(datapath->peek(Memory::Acc, 0) == std::vector<int32_t>(16, 3 * 16 * 128 * 128));
   }
 }

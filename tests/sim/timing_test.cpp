@@ -2,8 +2,10 @@
 
 #include "support/catch.hpp"
 #include "vtakit/isa/builder.hpp"
+#include "vtakit/isa/timing.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/sim/estimate.hpp"
+#include "vtakit/sim/model.hpp"
 
 using namespace vtakit;
 
@@ -70,6 +72,29 @@ TEST_CASE("cycles agree with arithmetic") {
   CHECK(added_cycles({.core = Core::Fast}, two_readers) < 560);
 }
 
+TEST_CASE("the rules in closed form agree with the cycle model") {
+  for (const Design design :
+       {Design{}, Design{.core = Core::Fast, .bus_bits = 128, .memory_latency = 50}}) {
+    // What one more of an instruction adds to a long run of them.
+    const auto pace = [&](const Instruction& instruction, uint32_t more = 1) {
+      const auto cycles = [&](uint32_t count) {
+        Program program = Builder().finish();
+        program.instructions.insert(program.instructions.begin(), count,
+                                    Codec(design.config).encode(instruction));
+        return sim::estimate(design, program).cycles();
+      };
+      return cycles(64 + more) - cycles(64);
+    };
+    const Transfer one_element{.memory = Memory::Out, .y_size = 1, .x_size = 1};
+    CHECK(pace({Store{one_element}}) ==
+          timing::element_beats(design, Memory::Out) + timing::transfer_overhead(design));
+    CHECK(pace({Store{{.memory = Memory::Out}}}, timing::instructions_per_burst(design)) ==
+          timing::fetch_period(design));
+    CHECK(pace({Gemm{{.uop_end = 1, .outer = {.count = 100}}}}) ==
+          100 + timing::overhead(timing::Issue::Gemm));
+  }
+}
+
 TEST_CASE("skipping the settled turns of a loop changes no counter") {
   for (uint32_t seed = 0; seed < 24; ++seed) {
     const Design design{.core = Core(seed % 2),
@@ -78,12 +103,13 @@ TEST_CASE("skipping the settled turns of a loop changes no counter") {
     Device device = open_device({.design = design, .simulation = {.values = Values::None}});
     const Buffer dram = device.allocate(16384);
     const Program program = unrolled_loops(seed, dram.address());
+    sim::Machine& machine = dynamic_cast<sim::Model&>(simulation_of(device)).machine();
+    INFO("seed " << seed);
     const Counters skipping = device.run(program).counters;
+    CHECK(machine.skipped_instructions() > program.instructions.size() / 10);
 
     size_t retired = 0;
-    simulation_of(device).observe(
-        [&](const Retirement&) { ++retired; });  // Sees every instruction.
-    INFO("seed " << seed);
+    machine.observe([&](const Retirement&) { ++retired; });  // Has every instruction timed.
     CHECK(device.run(program).counters.values == skipping.values);
     CHECK(retired == program.instructions.size());
   }

@@ -72,6 +72,8 @@ class Machine {
 
   uint64_t cycles() const;
   Counters counters() const;
+  /// How many the cycle model has not had to time, being in loops whose timing had settled.
+  uint64_t skipped_instructions() const;
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const;
   /// What each module holds and waits for, and the count of every queue.
   std::string describe_queues() const;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "cycle_model.hpp"
+#include "timing/cycle_model.hpp"
 
 namespace vtakit::sim {
 
@@ -19,7 +19,7 @@ class SteadyState {
   explicit SteadyState(CycleModel& model) : model_(model) {}
 
   /// An instruction that ran as soon as it was fetched. Equal `identity` must mean equal timing.
-  [[gnu::always_inline]] void add(uint64_t identity, Module module, const Step& step,
+  [[gnu::always_inline]] void add(uint64_t identity, Module module, const Cost& cost,
                                   uint32_t first_beat) {
     if (expected_ != nullptr) {
       if (expected_->identity == identity) [[likely]] {
@@ -30,13 +30,14 @@ class SteadyState {
     }
     identities_[added_++ % kHistory] = identity;
     model_.route(module);
-    model_.describe(module, step, first_beat);
+    model_.describe(module, cost, first_beat);
   }
 
   /// Call after each run of the model, to look for a loop.
   void search();
   /// Brings the model up to date, before it is used directly.
   void interrupt();
+  uint64_t skipped() const { return skipped_; }
 
  private:
   static constexpr uint32_t kHistory = 1024;
@@ -44,7 +45,7 @@ class SteadyState {
   struct Instruction {
     uint64_t identity = 0;
     Module module = Module::Load;
-    Step step;
+    Cost cost{};
   };
 
   uint32_t find_period() const;
@@ -56,14 +57,14 @@ class SteadyState {
   uint32_t added_ = 0;  // Since the last interruption.
   uint32_t next_search_ = 0;
 
-  std::vector<Instruction> period_;                     // Empty outside a loop.
-  const Instruction* expected_ = nullptr;               // Those before it are held back.
-  std::array<uint32_t, kModules.size()> per_module_{};  // Instructions in a turn.
+  std::vector<Instruction> period_;        // Empty outside a loop.
+  const Instruction* expected_ = nullptr;  // Those before it are held back.
   uint32_t turns_ = 0;
   bool is_settled_ = false;
-  std::vector<uint64_t> state_;  // The model at the end of the last turn, and its counters.
+  std::unique_ptr<const CycleModel> snapshot_;  // At the end of the last turn, with its counters.
   Counters counters_;
   Counters per_turn_;
+  uint64_t skipped_ = 0;
 };
 
 }  // namespace vtakit::sim

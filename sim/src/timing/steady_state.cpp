@@ -1,4 +1,4 @@
-#include "steady_state.hpp"
+#include "timing/steady_state.hpp"
 
 #include <bit>
 #include <utility>
@@ -23,16 +23,16 @@ void SteadyState::search() {
   next_search_ = added_ + std::min(added_ / 2, 16 * kHistory);  // Most programs have no such loop.
   period_.resize(find_period());
   if (period_.empty()) return;
-  per_module_ = {};
+  std::array<uint32_t, kModules.size()> per_module{};
   for (uint32_t back = 1; back <= period_.size(); ++back) {
     const Module module = model_.routed(back);
     period_[period_.size() - back] = {identities_[(added_ - back) % kHistory], module,
-                                      model_.described(module, ++per_module_[size_t(module)])};
+                                      model_.described(module, ++per_module[size_t(module)])};
   }
   expected_ = period_.data();
   turns_ = 0;
   is_settled_ = false;
-  state_.clear();
+  snapshot_.reset();
 }
 
 void SteadyState::pass_on(size_t count) {
@@ -40,30 +40,28 @@ void SteadyState::pass_on(size_t count) {
     for (const size_t end = std::min<size_t>(count, done + CycleModel::kMostAhead); done < end;
          ++done) {
       model_.route(period_[done].module);
-      model_.describe(period_[done].module, period_[done].step, period_[done].step.first);
+      model_.describe(period_[done].module, period_[done].cost, period_[done].cost.first_beat);
     }
   }
 }
 
 void SteadyState::end_turn() {
   expected_ = period_.data();
-  if (is_settled_) return model_.skip(uint32_t(period_.size()), per_turn_);
+  if (is_settled_) {
+    skipped_ += period_.size();
+    return model_.skip(uint32_t(period_.size()), per_turn_);
+  }
   pass_on(period_.size());
 
   // Queues take a while to fill, so compare neighbouring turns often at first, and then ever less.
   ++turns_;
   if (turns_ > 32 && !std::has_single_bit(turns_) && !std::has_single_bit(turns_ - 1))
-    return state_.clear();
-  std::vector<uint64_t> state = model_.state();
+    return snapshot_.reset();
+  const auto earlier = std::exchange(snapshot_, model_.snapshot());
+  is_settled_ = earlier != nullptr && *earlier == *snapshot_;
   per_turn_ = {};
   model_.count(per_turn_);
   per_turn_ -= std::exchange(counters_, Counters(per_turn_));
-  // The backlog must lie wholly in the loop, now and a turn ago. Two turns came before the first.
-  is_settled_ =
-      state == state_ && std::ranges::all_of(kModules, [&](Module module) {
-        return model_.backlog(module) <= uint64_t{per_module_[size_t(module)]} * (turns_ + 1);
-      });
-  state_ = std::move(state);
 }
 
 void SteadyState::interrupt() {

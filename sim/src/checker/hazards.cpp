@@ -1,4 +1,4 @@
-#include "hazards.hpp"
+#include "checker/hazards.hpp"
 
 #include "vtakit/isa/fields.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "hazards.hpp"
-#include "listing.hpp"
+#include "checker/hazards.hpp"
+#include "checker/listing.hpp"
 #include "queues.hpp"
 
 // The messages of faults that involve more than one instruction.

@@ -10,19 +10,19 @@
 #include <algorithm>
 #include <cstring>
 
-#include "gemm_plan.hpp"
+#include "values/gemm_plan.hpp"
 #include "vtakit/isa/error.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/sim/datapath.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd_datapath.cpp"
+#define HWY_TARGET_INCLUDE "values/simd_datapath.cpp"
 #include <hwy/aligned_allocator.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-#include "simd_dot-inl.hpp"
+#include "values/simd_dot-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vtakit::sim::HWY_NAMESPACE {

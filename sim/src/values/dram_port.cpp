@@ -1,4 +1,4 @@
-#include "dram_port.hpp"
+#include "values/dram_port.hpp"
 
 namespace vtakit::sim {
 

@@ -1,4 +1,4 @@
-#include "explain.hpp"
+#include "checker/explain.hpp"
 
 #include <fmt/core.h>
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "listing.hpp"
+#include "checker/listing.hpp"
 #include "vtakit/isa/fault.hpp"
 
 namespace vtakit::sim {

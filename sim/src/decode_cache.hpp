@@ -6,31 +6,32 @@
 #include <utility>
 #include <vector>
 
-#include "step.hpp"
+#include "timing/cost.hpp"
+#include "tokens.hpp"
 #include "vtakit/isa/counters.hpp"
 #include "vtakit/isa/footprint.hpp"
 
 namespace vtakit::sim {
 
 /// All that follows from an instruction, short of a transfer's two addresses.
-struct Shape {
+struct Decoded {
   enum class Kind : uint8_t { Transfer, Loops, Idle, Finish, Illegal };
 
   RawInstruction key{{1, 0}};  // Matches nothing, while the mask is zero.
   uint64_t key_mask = 0;
-  Shape* successor = this;  ///< What came next the last time.
+  Decoded* successor = this;  ///< What came next the last time.
   Kind kind = Kind::Idle;
   Module module = Module::Compute;
   Counter counter = Counter::GemmOps;
   uint64_t counted = 0;
-  Step step;
-  uint64_t identity = 0;  ///< Changes whenever `step` does. Its low bits are free for a first beat.
+  Cost cost{};
+  uint64_t identity = 0;  ///< Changes whenever `cost` does. Its low bits are free for a first beat.
 
   // A transfer.
   uint32_t sram_count = 0;
   int64_t last_sram_base = 0;
   uint32_t log_element_bytes = 0;
-  uint32_t log_element_beats = 0;
+  uint32_t element_beats = 0;
   uint32_t first_beat_mask = 0;  ///< The bits of a beat's address that decide how bursts are cut.
   DramRows rows;                 ///< From address 0.
   uint64_t dram_extent = 0;
@@ -52,42 +53,42 @@ struct Shape {
   }
 };
 
-/// The shapes of recent instructions. Compilers unroll loops into millions of tiny instructions of
-/// a few shapes, in a recurring order, and decoding each anew would cost more than running it.
-class Shapes {
+/// Recent instructions, decoded. Compilers unroll loops into millions of tiny instructions of
+/// a few kinds, in a recurring order, and decoding each anew would cost more than running it.
+class DecodeCache {
  public:
-  explicit Shapes(const Design& design);
-  Shapes(const Shapes&) = delete;
-  Shapes& operator=(const Shapes&) = delete;
+  explicit DecodeCache(const Design& design);
+  DecodeCache(const DecodeCache&) = delete;
+  DecodeCache& operator=(const DecodeCache&) = delete;
 
-  static void set_cycles(Shape& shape, uint64_t cycles) {
-    if (std::exchange(shape.step.cycles, cycles) != cycles) shape.identity += kIdentityStep;
+  static void set_cycles(Decoded& decoded, uint64_t cycles) {
+    if (std::exchange(decoded.cost.cycles, cycles) != cycles) decoded.identity += kIdentityStep;
   }
 
   /// Valid until the next call.
-  Shape& of(const RawInstruction& bits) {
-    Shape* shape = last_->successor;
-    if (!shape->matches(bits)) [[unlikely]]
-      shape = last_->successor = look_up(bits);
-    last_ = shape;
-    return *shape;
+  Decoded& of(const RawInstruction& bits) {
+    Decoded* decoded = last_->successor;
+    if (!decoded->matches(bits)) [[unlikely]]
+      decoded = last_->successor = look_up(bits);
+    last_ = decoded;
+    return *decoded;
   }
 
  private:
   static constexpr int kLogSlots = 9;
-  static constexpr size_t kShapes = 64;
-  static constexpr uint64_t kIdentityStep = kShapes << kLogMostBurstBeats;
+  static constexpr size_t kEntries = 64;
+  static constexpr uint64_t kIdentityStep = kEntries << timing::kLogBurstBeats;
 
-  Shape* look_up(const RawInstruction& bits);
-  void decode(Shape& shape, const RawInstruction& bits) const;
-  void decode_transfer(Shape& shape, const Transfer& transfer) const;
+  Decoded* look_up(const RawInstruction& bits);
+  void decode(Decoded& decoded, const RawInstruction& bits) const;
+  void decode_transfer(Decoded& decoded, const Transfer& transfer) const;
 
   Design design_;
   Codec codec_;
-  std::array<Shape, kShapes> shapes_;
-  Shape* last_ = shapes_.data();
-  size_t decoded_ = 0;
-  std::array<Shape*, 1 << kLogSlots> by_hash_{};
+  std::array<Decoded, kEntries> entries_;
+  Decoded* last_ = entries_.data();
+  size_t next_entry_ = 0;
+  std::array<Decoded*, 1 << kLogSlots> by_hash_{};
 };
 
 }  // namespace vtakit::sim

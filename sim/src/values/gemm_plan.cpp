@@ -1,4 +1,4 @@
-#include "gemm_plan.hpp"
+#include "values/gemm_plan.hpp"
 
 namespace vtakit::sim {
 

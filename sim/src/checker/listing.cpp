@@ -1,4 +1,4 @@
-#include "listing.hpp"
+#include "checker/listing.hpp"
 
 #include <fmt/core.h>
 
