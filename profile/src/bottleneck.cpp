@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rates.hpp"
+#include "vtakit/isa/timing.hpp"
 #include "vtakit/runtime/critical_path.hpp"
 #include "vtakit/runtime/units.hpp"
 
@@ -89,7 +89,8 @@ std::string bottleneck(const Profile& profile, const std::vector<Stretch>& path)
   std::array<Share, size_t(Resource::Sync) + 1> shares{};
   for (const Stretch& stretch : path) {
     const Effort effort = effort_of(codec, profile.retirements[stretch.instruction].bits);
-    const uint32_t ports = stretch.work == Work::LoadWgt ? weight_ports(design) : 1;
+    const uint32_t ports =
+        stretch.work == Work::LoadWgt ? timing::ports_for(design, Memory::Wgt) : 1;
     Share& share = shares[size_t(resource_of(stretch.work))];
     share.cycles += stretch.end - stretch.begin;
     share.least +=

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vtakit/isa/timing.hpp"
+
 namespace vtakit {
 namespace {
 
@@ -36,9 +38,8 @@ void match(const std::vector<Retirement>& all, Module giver, Module taker,
 class Causes {
  public:
   explicit Causes(const Profile& profile) : all_(profile.retirements), causes_(all_.size()) {
-    // Fetch reads a burst of 16 beats, dispatches it, and only then asks for the next.
-    const double per_burst = 16.0 * profile.design.bus_bits / 128;
-    const double pace = (profile.design.memory_latency + 16 + 5) / per_burst;
+    const double pace = double(timing::fetch_period(profile.design)) /
+                        timing::instructions_per_burst(profile.design);
     std::array<std::vector<size_t>, kModules.size()> by_module;
     size_t latest = kNone;
     size_t gate = kNone;

@@ -5,10 +5,6 @@
 
 namespace vtakit {
 
-constexpr uint32_t weight_ports(const Design& design) { return design.core == Core::Fast ? 2 : 1; }
-/// Those that carry tensors. On the fast core, compute has one of its own.
-constexpr uint32_t read_ports(const Design& design) { return design.core == Core::Fast ? 3 : 1; }
-
 /// What counters come to at a design's clock. A multiply-accumulate is two operations.
 struct Rates {
   Rates(const Design& design, const Counters& counters)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "rates.hpp"
+#include "vtakit/isa/timing.hpp"
 #include "vtakit/runtime/units.hpp"
 
 namespace vtakit {
@@ -51,7 +52,8 @@ std::string draw_roofline(const Profile& profile, uint64_t bytes_read) {
   if (rates.operations == 0 || bytes_read == 0) {
     return "<p class=\"note\">A roofline needs a finished run that reads and multiplies.</p>";
   }
-  const double bandwidth = read_ports(profile.design) * profile.design.bus_bits * rates.hertz / 8e9;
+  const double bandwidth =
+      timing::tensor_read_ports(profile.design) * profile.design.bus_bits * rates.hertz / 8e9;
   const double ridge = rates.peak_gops / bandwidth;
   const double intensity = rates.operations / double(bytes_read);
   const double roof = std::min(rates.peak_gops, intensity * bandwidth);
