@@ -60,7 +60,7 @@ LoadedProgram Device::load(const Program& program) {
   if (program.config != config()) {
     throw Error("the program was built for another configuration than the device's");
   }
-  LoadedProgram loaded;
+  LoadedProgram loaded{.cycle_allowance = program.cycle_allowance};
   loaded.uops = upload(program.uops);
   loaded.instructions = upload(program.linked(loaded.uops.address()));
   for (const auto& [begin, end] : program.parts()) {
@@ -72,7 +72,7 @@ LoadedProgram Device::load(const Program& program) {
 
 RunResult Device::run(const LoadedProgram& program) {
   set_bases({});
-  for (const Launch& part : program.parts) launch(part);
+  for (const Launch& part : program.parts) start(part, program.cycle_allowance);
   return wait();
 }
 
@@ -88,12 +88,18 @@ void Device::set_bases(const Bases& bases) {
   for (size_t i = 0; i < reg::kBases.size(); ++i) write(reg::kBases[i], bases.of(Memory(i)));
 }
 
-void Device::launch(const Launch& instructions) {
+uint64_t Device::budget() const {
+  return cycle_budget_ + (cycle_budget_ == kDefaultCycleBudget ? cycle_allowance_ : 0);
+}
+
+void Device::start(const Launch& instructions, uint64_t cycle_allowance) {
   if (instructions.address % sizeof(RawInstruction) != 0) {
     throw Error(
         fmt::format("the instruction address {:#x} is not a multiple of 16", instructions.address));
   }
   drain();
+  cycle_allowance_ = cycle_allowance;
+  platform_->set_launch_budget(budget());
   // Upstream's done flag keeps the last run's 1 for a while. Its valid bit, cleared by this read,
   // tells when the device has written it anew.
   read(reg::kDoneValid);
@@ -147,14 +153,14 @@ RunResult Device::wait() {
 // Fails on a timeout, or on a fault that the status register shows.
 void Device::poll_until(const std::function<bool()>& ready, Awaited awaited) {
   for (uint64_t spent = 0; !ready();) {
-    if (spent >= cycle_budget_) fail(FaultKind::Timeout, awaited);
+    if (spent >= budget()) fail(FaultKind::Timeout, awaited);
     try {
       if (spent != 0 && wait_hook_) wait_hook_();
     } catch (...) {
       reset();
       throw;
     }
-    const uint64_t slice = std::min(kCyclesBetweenPolls, cycle_budget_ - spent);
+    const uint64_t slice = std::min(kCyclesBetweenPolls, budget() - spent);
     spent += std::max<uint64_t>(platform_->advance(slice), 1);
   }
   if (!has_status_) return;
@@ -173,8 +179,9 @@ void Device::fail(FaultKind kind, Awaited awaited) {
       error.instruction = read(reg::kFaultIndex);
     }
     if (kind == FaultKind::Timeout) {
-      error.message = fmt::format("not done within the budget of {} cycles{}", cycle_budget_,
-                                  has_status_ ? "" : "; load the bitstream again to stop it");
+      error.message = fmt::format(
+          "not done within the budget of {} cycles{}", budget(),
+          has_status_ ? "; --max-cycles raises it" : "; load the bitstream again to stop it");
     }
     diagnostics.push_back(std::move(error));
   }

@@ -48,7 +48,7 @@ std::shared_ptr<Platform> open_linux_board(const DeviceOptions& options) {
   auto board = open_board(options.design, options.board);
   const bool is_ours = board->read_register(reg::kIdentity) == reg::kIdentityValue;
   if (is_ours || !options.check_launches) return board;
-  return guard(std::move(board), options.simulation.allowed, options.cycle_budget);
+  return guard(std::move(board), options.simulation.allowed);
 }
 
 struct Backend {

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "vtakit/driver/device.hpp"
 #include "vtakit/sim/accelerator.hpp"
 
 namespace vtakit {
@@ -37,16 +38,15 @@ int tokens_added_by(const RawInstruction& raw) {
 
 class GuardedBoard final : public Platform {
  public:
-  GuardedBoard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed, uint64_t budget)
+  GuardedBoard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed)
       : board_(std::move(board)),
-
-        budget_(budget),
         model_(board_->design(), memory_,
                {.values = Values::None, .allowed = std::move(allowed), .target = kTarget}) {}
 
   Design design() const override { return board_->design(); }
   uint32_t read_register(uint32_t offset) override { return board_->read_register(offset); }
   uint64_t advance(uint64_t cycles) override { return board_->advance(cycles); }
+  void set_launch_budget(uint64_t cycles) override { budget_ = cycles; }
 
   void write_register(uint32_t offset, uint32_t value) override {
     if (offset % reg::kBlockBytes != 0) arguments_[offset] = value;
@@ -133,8 +133,7 @@ class GuardedBoard final : public Platform {
   }
 
   std::shared_ptr<Platform> board_;
-
-  uint64_t budget_;
+  uint64_t budget_ = Device::kDefaultCycleBudget;
   HostView memory_;
   sim::Accelerator model_;
   std::map<uint32_t, uint32_t> arguments_;  // What the host wrote, by offset.
@@ -146,9 +145,8 @@ class GuardedBoard final : public Platform {
 
 }  // namespace
 
-std::shared_ptr<Platform> guard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed,
-                                uint64_t cycle_budget) {
-  return std::make_shared<GuardedBoard>(std::move(board), std::move(allowed), cycle_budget);
+std::shared_ptr<Platform> guard(std::shared_ptr<Platform> board, std::vector<FaultKind> allowed) {
+  return std::make_shared<GuardedBoard>(std::move(board), std::move(allowed));
 }
 
 }  // namespace vtakit

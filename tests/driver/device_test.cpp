@@ -102,6 +102,19 @@ TEST_CASE("a device is usable after a fault or a timeout") {
   CHECK(data.read<int8_t>()[0] == 1);
 }
 
+TEST_CASE("a program's allowance extends the default budget, and no other") {
+  Device device = open_device({.simulation = {.values = Values::None}});
+  Builder builder(device.config());
+  const Kernel sweep{.uops = {{}}, .outer = {.count = 16'000}, .inner = {.count = 16'000}};
+  for (int i = 0; i < 17; ++i) builder.reset(sweep);
+  Program program = builder.finish();
+  CHECK(fault_of(device, program) == FaultKind::Timeout);
+  program.cycle_allowance = 100'000'000;
+  CHECK(device.run(program).counters.cycles() > Device::kDefaultCycleBudget);
+  device.set_cycle_budget(Device::kDefaultCycleBudget - 1);
+  CHECK(fault_of(device, program) == FaultKind::Timeout);
+}
+
 TEST_CASE("a wait hook can break off a run") {
   Device device = open_device();
   device.set_wait_hook([] { throw std::logic_error("enough"); });

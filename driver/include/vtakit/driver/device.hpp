@@ -27,6 +27,7 @@ struct LoadedProgram {
   Buffer uops;
   Buffer instructions;
   std::vector<Launch> parts;
+  uint64_t cycle_allowance = 0;
 };
 
 struct RunResult {
@@ -73,13 +74,13 @@ class Device {
   /// Each base must be a multiple of its element size. Drains first.
   void set_bases(const Bases& bases);
   /// Drains, then starts the instructions and returns. They need not end in FINISH.
-  void launch(const Launch& instructions);
+  void launch(const Launch& instructions) { start(instructions, 0); }
   /// Waits until the last launch has been fetched and, where the device can tell, has come to rest.
   void drain();
   /// Waits for FINISH.
   RunResult wait();
 
-  /// How many cycles one wait may take.
+  /// How many cycles one wait may take. Under the default, a program's allowance comes on top.
   void set_cycle_budget(uint64_t cycles) { cycle_budget_ = cycles; }
   /// Called now and then during a long wait. It may throw, which resets the device.
   void set_wait_hook(std::function<void()> hook) { wait_hook_ = std::move(hook); }
@@ -95,6 +96,8 @@ class Device {
 
   bool is_running() { return (read(reg::kStatus) & reg::kStatusRunning) != 0; }
   bool is_done();
+  void start(const Launch& instructions, uint64_t cycle_allowance);
+  uint64_t budget() const;
   void poll_until(const std::function<bool()>& ready, Awaited awaited);
   [[noreturn]] void fail(FaultKind kind, Awaited awaited);
 
@@ -102,6 +105,7 @@ class Device {
   Design design_;
   bool has_status_ = false;  // It is a vtakit core, with status, reset and counters.
   uint64_t cycle_budget_ = kDefaultCycleBudget;
+  uint64_t cycle_allowance_ = 0;  // Of the latest launch.
   std::function<void()> wait_hook_;
   Counters at_last_wait_;
   uint32_t last_count_ = 0;

@@ -43,6 +43,8 @@ class Platform {
 
   /// Lets the device work between two polls, for at most `cycles`; returns how many went by.
   virtual uint64_t advance(uint64_t cycles) = 0;
+  /// How long the host will wait for the next launch, for a platform that tries it out beforehand.
+  virtual void set_launch_budget(uint64_t /*cycles*/) {}
 
   /// Zeroed memory, for host and device alike, that starts on a page. Throws Error if there is
   /// none.

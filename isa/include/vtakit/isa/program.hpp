@@ -17,6 +17,8 @@ struct Program {
   std::vector<uint32_t> uops;
   /// The first instruction of each launch after the first.
   std::vector<uint32_t> splits;
+  /// A generous bound on its cycles, if its maker knows one. A device's default budget grows by it.
+  uint64_t cycle_allowance = 0;
 
   /// The first instruction of each launch, and one past its last.
   std::vector<std::pair<uint32_t, uint32_t>> parts() const;
