@@ -98,6 +98,15 @@ void Array::require_type(DType type) const {
   if (type != type_) refuse("the array holds {}, not {}", name(type_), name(type));
 }
 
+Interval extremes(const View& values) {
+  if (!is_integer(values.type)) refuse("the values are {}, not integers", name(values.type));
+  Interval seen{INT64_MAX, INT64_MIN};
+  for_each_real(values, [&](auto value) {
+    seen = {std::min(seen.lo, int64_t(value)), std::max(seen.hi, int64_t(value))};
+  });
+  return seen;
+}
+
 Array quantize(const View& values, DType type, double scale) {
   if (!is_integer(type)) refuse("cannot quantize to {}", name(type));
   require_scale(scale);
@@ -109,7 +118,8 @@ Array quantize(const View& values, DType type, double scale) {
     if (std::isnan(value)) {
       refuse("value {} is not a number", (next - result.bytes().data()) / size);
     }
-    const auto whole = int32_t(std::clamp(std::nearbyint(value * scale), least, most));
+    const double nearest = std::max(std::nearbyint(value * scale), least);
+    const int64_t whole = nearest >= most ? highest(type) : int64_t(nearest);
     next = std::copy_n(reinterpret_cast<const std::byte*>(&whole), size, next);
   });
   return result;

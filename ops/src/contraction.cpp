@@ -120,12 +120,12 @@ class Generator {
     int64_t products = 0;
     for_each_tile(problem_.reduction_extents(), tiling_.reduction, [&](const Box& step) {
       const int64_t more = volume(step.count) * products_per_tap_;
-      if (is_wide() && products + more > Contraction::kProductsBetweenCarries) {
+      if (problem_.sums() > 1 && products + more > Contraction::kProductsBetweenCarries) {
         for (const Part& part : parts_) {
-          add_offset_sums(part);
+          if (is_wide()) add_offset_sums(part);
           problem_.carry.emit(emitter_, {part.count, part.registers});
         }
-        reset_offset_sums();
+        if (is_wide()) reset_offset_sums();
         products = 0;
       }
       products += more;

@@ -22,9 +22,11 @@ enum ContractionAxis : size_t { kGroup, kRow, kColumn, kSpatial, kDepth = kSpati
 ///                  input[group, row, depth, position'] x weights[group, column, depth, tap])
 ///
 /// An int16 is 256 x high + low + 128. Its product takes four of bytes, in three sums that weigh
-/// 1, 2^8 and 2^16, and the 128s add sums of each operand with a constant.
+/// 1, 2^8 and 2^16, and the 128s add sums of each operand with a constant. Where the last sum,
+/// or an int8's only one, could pass 32 bits, it carries into an overflow sum of 2^16 times its
+/// weight.
 struct Contraction {
-  /// The int16 products that the three sums can take before their carries must move up.
+  /// The products that several sums can take before their carries must move up.
   static constexpr int64_t kProductsBetweenCarries = 1 << 14;
   /// In each lane of `constants`: 128 itself is no int8.
   static constexpr int8_t kHalfOffset = 64;
@@ -41,10 +43,11 @@ struct Contraction {
   std::vector<Stored> constants;  ///< For int16: an input element and a weight element.
   std::vector<Stored> words;      ///< The epilogue's operands.
   LaneProgram epilogue;           ///< Its states are the sums.
-  LaneProgram carry;              ///< For int16, if the sums are long.
+  LaneProgram carry;              ///< If there are several sums, and they are long.
+  bool has_overflow_sum = false;
 
   int planes() const { return input.planes(); }
-  int sums() const { return 2 * planes() - 1; }
+  int sums() const { return 2 * planes() - 1 + (has_overflow_sum ? 1 : 0); }
   int registers() const { return std::max(epilogue.registers(), carry.registers()); }
   /// The most products that one element of weights adds to a sum.
   int64_t products_per_tap(const Config& config) const;

@@ -1,3 +1,5 @@
+#include "conv.hpp"
+
 #include "graph.hpp"
 #include "product.hpp"
 #include "refuse.hpp"
@@ -142,8 +144,36 @@ Tensor conv(const Tensor& x, const Tensor& w, const Window& window, const Epilog
   return filter(x, w, true, window.groups, axes, epilogue);
 }
 
+// Spreading x and correlating does the same, with w turned round along every spatial axis and its
+// channels swapped.
 Tensor conv_transpose(const Tensor& x, const Tensor& w, const Window& window,
                       const Epilogue& epilogue) {
+  spatial_axes(x, w);
+  if (x.shape()[1] != w.shape()[0]) {
+    refuse(
+        "the data {} has {} channels, but the weights {} take {}: their first axis is the input's",
+        to_string(x.shape()), x.shape()[1], to_string(w.shape()), w.shape()[0]);
+  }
+  const int64_t groups = window.groups;
+  Shape swapped = w.shape();
+  swapped[1] = per_group(w.shape()[0], groups);
+  swapped[0] = groups * w.shape()[1];
+  const Graph::Attempt attempt(x);
+  const Tensor turned = Graph::of(x).on_host(w, swapped, [groups](const View& values) {
+    View view(values.data, values.type, grouped(values.shape, 0, groups));
+    std::swap(view.shape[1], view.shape[2]);
+    std::swap(view.strides[1], view.strides[2]);
+    for (size_t axis = 3; axis < view.shape.size(); ++axis) {
+      view.data += (view.shape[axis] - 1) * view.strides[axis];
+      view.strides[axis] = -view.strides[axis];
+    }
+    return Array(view);
+  });
+  return conv_spread(x, turned, window, epilogue);
+}
+
+Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
+                   const Epilogue& epilogue) {
   std::vector<Axis> axes(spatial_axes(x, w));
   for (size_t i = 0; i < axes.size(); ++i) {
     const Slide slide(window, i, axes.size());

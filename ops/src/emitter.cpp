@@ -10,6 +10,9 @@ constexpr int64_t kLongestTransfer = UINT16_MAX;
 constexpr double kInstructionCycles = 10;
 // A micro-op takes a cycle to load, but most kernels are used more than once.
 constexpr double kMicroOpCycles = 0.25;
+// Far more than a step of a loop takes on any core. A MUL may be made of shifts and adds.
+constexpr uint64_t kAllowedPerStep = 16;
+constexpr uint64_t kAllowedPerMultiply = 4096;
 
 // Orders the axes that count by falling stride in `grid`, and says how many there are.
 size_t order_axes(const Index& count, const Grid& grid, std::array<size_t, kMaxRank>& axes) {
@@ -95,12 +98,20 @@ Emitter::Emitter(const Hardware& hardware)
   }
 }
 
+Program Emitter::finish() {
+  Program program = builder_.finish();
+  const auto per_instruction = 4 * (uint64_t{hardware_.design.memory_latency} + kAllowedPerStep);
+  program.cycle_allowance = cycle_allowance_ + per_instruction * program.instructions.size();
+  return program;
+}
+
 // Calls move(buffer index, Tile).
 template <class Move>
 void Emitter::transfer(Memory memory, const Index& count, const Grid& chip, const Grid& dram,
                        Move move) {
   const Rectangles cut(count, chip, dram);
   const uint32_t bytes = hardware_.config().element_bytes(memory);
+  cycle_allowance_ += uint64_t(volume(count)) * (bytes + hardware_.design.memory_latency);
   const Index largest = extents_of({kLongestTransfer, kLongestTransfer});
   for_each_index(cut.rest, [&](const Index& index) {
     for_each_tile(extents_of({cut.height, cut.width}), largest, [&](const Box& part) {
@@ -206,6 +217,8 @@ void Emitter::append(const Action& action, const Nest& nest, const Plan& plan) {
   repeat(nest.taps.size(),
          [&](const MicroOp& uop, uint32_t n) { return Nest::step(uop, nest.taps[n]); });
 
+  cycle_allowance_ += uops.size() * kernel_.outer.count * kernel_.inner.count *
+                      (action.op == AluOp::Mul ? kAllowedPerMultiply : kAllowedPerStep);
   switch (action.kind) {
     case Action::Multiply: return builder_.gemm(kernel_);
     case Action::Reset: return builder_.reset(kernel_);

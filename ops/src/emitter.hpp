@@ -52,7 +52,7 @@ class Emitter {
   void alu(AluOp op, const Index& count, const Grid& dst, const Grid& src);
   void alu(AluOp op, const Index& count, const Grid& dst, Immediate immediate);
 
-  Program finish() { return builder_.finish(); }
+  Program finish();
 
  private:
   static constexpr std::array<MicroOp, 1> kNoTaps{};
@@ -73,6 +73,7 @@ class Emitter {
 
   Hardware hardware_;
   Builder builder_;
+  uint64_t cycle_allowance_ = 0;
   Kernel kernel_;  // Kept for its storage.
 };
 

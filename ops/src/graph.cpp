@@ -1,13 +1,35 @@
 #include "graph.hpp"
 
+#include <exception>
+
 #include "refuse.hpp"
 #include "search.hpp"
-#include "vtakit/sim/estimate.hpp"
 
 namespace vtakit::ops {
 
-Graph::Graph(Device* device, const Hardware& hardware, Tuning tuning)
-    : device_(device), hardware_(hardware), tuning_(std::move(tuning)) {
+Graph::Attempt::Attempt(const Tensor& tensor)
+    : graph_(of(tensor)),
+      first_change_(graph_.undo_.size()),
+      exceptions_(std::uncaught_exceptions()) {
+  ++graph_.attempts_;
+}
+
+Graph::Attempt::~Attempt() {
+  if (std::uncaught_exceptions() > exceptions_) {
+    for (; graph_.undo_.size() > first_change_; graph_.undo_.pop_back()) graph_.undo_.back()();
+  }
+  if (--graph_.attempts_ == 0) graph_.undo_.clear();
+}
+
+void Graph::on_failure(std::function<void()> undo) {
+  if (attempts_ != 0) undo_.push_back(std::move(undo));
+}
+
+Graph::Graph(Device* device, const Hardware& hardware, Tuning tuning, bool is_for_one_call)
+    : device_(device),
+      hardware_(hardware),
+      tuning_(std::move(tuning)),
+      is_for_one_call_(is_for_one_call) {
   hardware.design.validate();
 }
 
@@ -28,6 +50,7 @@ Tensor Graph::add_value(Value::Source source, DType type, const Shape& shape) {
   count_values(shape);
   if (!is_integer(type)) refuse("the device has no {}; quantize the values first", name(type));
   values_.push_back({source, type, shape, stages_.size() - 1});
+  on_failure([this] { values_.pop_back(); });
   Tensor tensor;
   tensor.graph_ = shared_from_this();
   tensor.value_ = values_.size() - 1;
@@ -36,11 +59,28 @@ Tensor Graph::add_value(Value::Source source, DType type, const Shape& shape) {
   return tensor;
 }
 
-Tensor Graph::input(DType type, const Shape& shape) { return add_value(Value::User, type, shape); }
+Tensor Graph::input(DType type, const Shape& shape, std::optional<Interval> bounds) {
+  if (bounds && is_integer(type)) {
+    require_within("the lower of the bounds", bounds->lo, lowest(type), highest(type));
+    require_within("the upper of the bounds", bounds->hi, bounds->lo, highest(type));
+  }
+  Tensor tensor = add_value(Value::User, type, shape);
+  values_.back().bounds = bounds;
+  return tensor;
+}
 
 Tensor Graph::constant(const View& values) {
   Tensor tensor = input(values.type, values.shape);
-  if (device_ != nullptr) write(tensor, values);
+  values_.back().is_constant = true;
+  assign(values_.back(), values);
+  return tensor;
+}
+
+Tensor Graph::borrow(const View& values) {
+  Tensor tensor = input(values.type, values.shape);
+  values_.back().is_constant = true;
+  values_.back().borrowed = values;
+  values_.back().version = 1;
   return tensor;
 }
 
@@ -50,7 +90,9 @@ Grid Graph::selector(std::optional<int64_t> lane) {
   std::vector<int8_t> tile(size_t(block * block));
   for (int64_t out = 0; out < block; ++out) tile[size_t(out * block + lane.value_or(out))] = 1;
   const Shape shape{block, block};
-  return selectors_[lane] = place(constant({tile, shape}), {Memory::Wgt, shape, {0, 1}}).grid;
+  const Grid grid = place(constant({tile, shape}), {Memory::Wgt, shape, {0, 1}}).grid;
+  on_failure([this, lane] { selectors_.erase(lane); });
+  return selectors_[lane] = grid;
 }
 
 Graph::Copy& Graph::add_copy(Value& value, const Layout& layout) {
@@ -65,10 +107,17 @@ Graph::Copy& Graph::add_copy(Value& value, const Layout& layout) {
   } else {
     const int64_t alignment = std::max(kPageBytes, config().largest_element_bytes());
     copy.address = uint32_t(imaginary_bytes_);
+    on_failure([this, before = imaginary_bytes_] { imaginary_bytes_ = before; });
     imaginary_bytes_ += uint64_t(ceil_div(bytes, alignment) * alignment);
     if (imaginary_bytes_ > UINT32_MAX) refuse("the tensors do not fit the device's 4 GiB");
   }
-  return value.copies.emplace_back(std::move(copy));
+  value.copies.push_back(std::move(copy));
+  on_failure([this, &value] {
+    const bool is_only_copy = value.copies.size() == 1 && value.version != 0 && !value.borrowed;
+    if (is_only_copy && !value.plain) value.plain = fetch(value, value.shape);
+    value.copies.pop_back();
+  });
+  return value.copies.back();
 }
 
 std::optional<Blocking> Graph::blocking_of(const Tensor& tensor) const {
@@ -94,11 +143,11 @@ Stored Graph::place(const Tensor& tensor, const Layout& layout) {
   const Copy& copy = add_copy(value, layout);
   if (value.source == Value::Device) {
     add_host_step(tensor.value_, [this, &copy](const Array& values) { fill(copy, values); });
-  } else if (value.plain) {
-    fill(copy, *value.plain);
+  } else if (device_ != nullptr && value.version != 0) {
+    fill(copy, value.borrowed ? *value.borrowed
+               : value.plain  ? View(*value.plain)
+                              : View(fetch(value, value.shape)));
     value.plain.reset();
-  } else if (value.version != 0) {
-    fill(copy, fetch(value, value.shape));
   }
   return {layout, value.type, config(), copy.address};
 }
@@ -111,32 +160,60 @@ std::pair<Tensor, Stored> Graph::result(DType type, const Shape& shape, const La
 void Graph::on_device(std::function<void(Emitter&)> emit) {
   Stage& stage = stages_.back();
   stage.device_steps.push_back(std::move(emit));
+  on_failure([&stage] { stage.device_steps.pop_back(); });
   stage.program.reset();
   stage.loaded.reset();
 }
 
 void Graph::contract(const Contraction& contraction) {
   choices_.push_back(choose(contraction, hardware_, tuning_, device_));
-  on_device([this, &kept = contractions_.emplace_back(contraction),
-             schedule = choices_.back().schedule](Emitter& emitter) {
-    emit(emitter, hardware_, kept, schedule);
+  contractions_.push_back(contraction);
+  on_failure([this] {
+    choices_.pop_back();
+    contractions_.pop_back();
   });
+  on_device([this, &kept = contractions_.back(), schedule = choices_.back().schedule](
+                Emitter& emitter) { emit(emitter, hardware_, kept, schedule); });
 }
 
 void Graph::add_host_step(size_t from, std::function<void(const Array&)> use) {
   const Value& value = values_[from];
-  if (value.source == Value::Device && value.stage + 1 == stages_.size()) stages_.emplace_back();
+  if (value.source == Value::Device && value.stage + 1 == stages_.size()) {
+    stages_.emplace_back();
+    on_failure([this] { stages_.pop_back(); });
+  }
   stages_.back().host_steps.push_back({from, std::move(use)});
+  on_failure([this] { stages_.back().host_steps.pop_back(); });
+}
+
+Tensor Graph::add_host_value(const Tensor& from, DType type, const Shape& shape,
+                             std::function<Array(const View&)> make) {
+  const size_t origin = origin_of(from);
+  const Tensor tensor = add_value(Value::Host, type, shape);
+  values_.back().moved_from = origin;
+  add_host_step(index_of(from), [this, &value = values_.back(), seen = from.shape(),
+                                 make = std::move(make)](const Array& values) {
+    assign(value, make({values.bytes().data(), values.type(), seen}));
+  });
+  return from.iwl() ? tensor.with_iwl(value_bits(type) - from.fraction_bits()) : tensor;
 }
 
 Tensor Graph::on_host(const Tensor& from, const Shape& shape,
                       std::function<Array(const View&)> make) {
-  Tensor tensor = add_value(Value::Host, from.type(), shape);
-  add_host_step(index_of(from), [this, &value = values_.back(), seen = from.shape(),
-                                 make = std::move(make)](const Array& values) {
-    assign(value, make({values.bytes().data(), value.type, seen}));
-  });
-  return tensor.with_iwl(from.iwl());
+  return add_host_value(from, from.type(), shape, std::move(make));
+}
+
+Tensor Graph::converted(const Tensor& from, DType type) {
+  if (from.type() == type) return from;
+  if (values_[index_of(from)].source != Value::Device) {
+    return add_host_value(from, type, from.shape(),
+                          [type](const View& values) { return quantize(values, type, 1); });
+  }
+  const auto iwl =
+      from.iwl() ? std::optional(value_bits(type) - from.fraction_bits()) : std::nullopt;
+  Tensor tensor = elementwise(Unary::Cast, from, {.type = type, .iwl = iwl});
+  describe(tensor, range(from));
+  return tensor;
 }
 
 void Graph::fill(const Copy& copy, const View& values) const {
@@ -145,13 +222,20 @@ void Graph::fill(const Copy& copy, const View& values) const {
 }
 
 void Graph::assign(Value& value, const View& values) {
+  value.borrowed.reset();
   if (value.copies.empty()) value.plain.emplace(values);
   for (const Copy& copy : value.copies) fill(copy, values);
   ++value.version;
 }
 
 Array Graph::fetch(const Value& value, const Shape& shape) const {
-  if (value.plain) return Array(View(value.plain->bytes().data(), value.type, shape));
+  const auto reshaped = [&](const Array& all) {
+    return Array(View(all.bytes().data(), value.type, shape));
+  };
+  if (value.borrowed) {
+    return shape == value.shape ? Array(*value.borrowed) : reshaped(Array(*value.borrowed));
+  }
+  if (value.plain) return reshaped(*value.plain);
   Array values(value.type, shape);
   const Copy& copy = value.copies[0];
   copy.buffer.invalidate();
@@ -167,11 +251,21 @@ void Graph::write(const Tensor& input, const View& values) {
     refuse("the input is {} {}, but the values are {} {}", name(input.type()),
            to_string(input.shape()), name(values.type), to_string(values.shape));
   }
+  if (value.bounds && !value.bounds->contains(extremes(values))) {
+    const Interval seen = extremes(values);
+    refuse(
+        "the values run from {} to {}, but the chain was built for {} to {}; make this tensor with "
+        "input(), and give it wider bounds",
+        seen.lo, seen.hi, value.bounds->lo, value.bounds->hi);
+  }
   assign(value, values);
 }
 
 Array Graph::read(const Tensor& tensor) const {
   const Value& value = values_[index_of(tensor)];
+  if (device_ == nullptr) refuse("a chain without a device holds no values");
+  if (value.source != Value::User && last_run_failed_)
+    refuse("the tensor has no values: the last run failed");
   if (value.version == 0) {
     refuse("the tensor has no values yet: {}",
            value.source == Value::User ? "write it first" : "run its chain first");
@@ -211,6 +305,7 @@ RunResult Graph::run() {
              to_string(value.shape));
     }
   }
+  last_run_failed_ = true;
   RunResult total;
   for (size_t i = 0; i < stages_.size(); ++i) {
     Stage& stage = stages_[i];
@@ -225,6 +320,8 @@ RunResult Graph::run() {
     total.warnings.insert(total.warnings.end(), result.warnings.begin(), result.warnings.end());
     for (Value& value : values_) value.version += value.source == Value::Device && value.stage == i;
   }
+  for (const auto& [index, check] : checks_) check(fetch(values_[index], values_[index].shape));
+  last_run_failed_ = false;
   return total;
 }
 
@@ -235,41 +332,6 @@ std::vector<const Buffer*> Graph::buffers(const Tensor* tensor) const {
     for (const Copy& copy : values_[i].copies) found.push_back(&copy.buffer);
   }
   return found;
-}
-
-Tensor Tensor::with_iwl(std::optional<int> iwl) const {
-  if (iwl) require_within("the integer word length", *iwl, -32, 64);
-  Tensor tensor = *this;
-  tensor.iwl_ = iwl;
-  return tensor;
-}
-
-Chain::Chain(Device& device, Tuning tuning)
-    : graph_(std::make_shared<Graph>(&device, Hardware{device.design(), device.target()},
-                                     std::move(tuning))) {}
-
-Chain::Chain(const Design& design, Tuning tuning, Target target)
-    : graph_(std::make_shared<Graph>(nullptr, Hardware{design, target}, std::move(tuning))) {}
-
-Tensor Chain::input(DType type, const Shape& shape) { return graph_->input(type, shape); }
-Tensor Chain::constant(const View& values) { return graph_->constant(values); }
-void Chain::write(const Tensor& input, const View& values) { graph_->write(input, values); }
-void Chain::prepare() { graph_->prepare(); }
-RunResult Chain::run() { return graph_->run(); }
-Array Chain::read(const Tensor& tensor) const { return graph_->read(tensor); }
-std::vector<Program> Chain::programs() { return graph_->programs(); }
-const std::vector<Choice>& Chain::choices() const { return graph_->choices(); }
-std::vector<const Buffer*> Chain::buffers() const { return graph_->buffers(nullptr); }
-std::vector<const Buffer*> Chain::buffers(const Tensor& tensor) const {
-  return graph_->buffers(&tensor);
-}
-
-Counters Chain::estimate() {
-  Counters total;
-  for (const Program& program : programs()) {
-    total += sim::estimate(graph_->hardware().design, program);
-  }
-  return total;
 }
 
 }  // namespace vtakit::ops

@@ -67,21 +67,25 @@ Lane Formula::word(int operand, Interval range) {
 Lane Formula::tap(int64_t taps) { return add({Node::Tap}, {0, taps - 1}); }
 
 Lane Formula::load(int operand, DType type) {
+  return load_planes(operand, type, 0, std::min(size_of(type), 4)).within(Interval::of(type));
+}
+
+Lane Formula::load_planes(int operand, DType type, int first, int count) {
   Lane value;
-  for (int plane = size_of(type); plane-- > 0;) {
+  for (int plane = first + count; plane-- > first;) {
     value = value << 8;
     value = add({.kind = Node::AddPlane, .a = value, .index = operand, .plane = plane});
     value = value + plane_offset(type, plane);
   }
-  return value.within(Interval::of(type));
+  return value;
 }
 
 void Formula::keep(int index, const Lane& value) {
   add({.kind = Node::Keep, .a = value, .index = index});
 }
 
-void Formula::store(int output, DType type, Lane value) {
-  for (int plane = 0; plane < size_of(type); ++plane) {
+void Formula::store(int output, DType type, Lane value, int first) {
+  for (int plane = first; plane < std::min(size_of(type), first + 4); ++plane) {
     value = value + plane_offset(type, plane);
     add({.kind = Node::Store, .a = value, .index = output, .plane = plane});
     value = (value - plane_offset(type, plane)) >> 8;

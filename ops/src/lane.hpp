@@ -12,15 +12,6 @@
 
 namespace vtakit::ops {
 
-struct Interval {
-  int64_t lo = INT32_MIN;
-  int64_t hi = INT32_MAX;
-
-  static constexpr Interval of(DType type) { return {lowest(type), highest(type)}; }
-  constexpr int64_t magnitude() const { return std::max(-lo, hi); }
-  constexpr bool contains(Interval other) const { return lo <= other.lo && other.hi <= hi; }
-};
-
 class Formula;
 
 /// A wrapping int32 in every lane, with bounds. Whatever the bounds decide costs no instruction, so
@@ -54,15 +45,17 @@ class Formula {
   Lane state(int index, Interval range = {});
   /// An operand of int32 words, which is already in the accumulators.
   Lane word(int operand, Interval range);
-  /// An operand that lies in planes.
+  /// An operand that lies in planes; of an int64, the low 32 bits.
   Lane load(int operand, DType type);
+  /// The number that `count` of its bytes make, from byte `first` up.
+  Lane load_planes(int operand, DType type, int first, int count);
   /// How many of a window's taps come after the current one.
   Lane tap(int64_t taps);
 
   /// Leaves a value that was derived from state `index` in that register.
   void keep(int index, const Lane& value);
-  /// Writes the low bytes of a value to the planes of an output.
-  void store(int output, DType type, Lane value);
+  /// Writes a value's bytes to at most four planes of an output, from plane `first` up.
+  void store(int output, DType type, Lane value, int first = 0);
 
   /// One instruction of the ALU, or none if the bounds settle it.
   static Lane apply(AluOp op, const Lane& a, const Lane& b);

@@ -104,7 +104,8 @@ class LanePass::Generator {
 
   // Each tap updates the states of the part of the tile for which it is no padding.
   void fold(const Box& tile) {
-    emitter_->reset(tile.count, registers_[0]);
+    for (const Grid& state : std::span(registers_).first(size_t(plan_.states)))
+      emitter_->reset(tile.count, state);
     plan_.start.emit(*emitter_, {tile.count, registers_});
     Index taps = extents_of({1});
     for (const auto& [at, axis] : plan_.windows) taps[at] = axis.taps;
@@ -157,7 +158,7 @@ LanePass::LanePass(Graph& graph, Shape shape, Blocking blocking)
   plan_.extents = layout_.extents(graph.config());
 }
 
-Lane LanePass::read(const Tensor& tensor) {
+int LanePass::add_operand(const Tensor& tensor) {
   Layout layout = layout_;
   layout.shape = with_rank(tensor, layout_.shape.size()).shape();
   const auto spreads = [&](std::optional<size_t> axis) {
@@ -166,11 +167,20 @@ Lane LanePass::read(const Tensor& tensor) {
   layout.repeats = graph_.config().batch() > 1 && spreads(layout.blocking.row);
   const Grid selector = spreads(layout.blocking.column) ? graph_.selector(0) : graph_.selector();
   plan_.operands.push_back({graph_.place(tensor, layout), selector});
-  return formula_.load(int(plan_.operands.size()) - 1, tensor.type());
+  return int(plan_.operands.size()) - 1;
 }
 
-Lane LanePass::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows,
-                    int32_t initial, const Step& step, Interval range) {
+Real LanePass::read(const Tensor& tensor) {
+  return {load(formula_, add_operand(tensor), tensor.type(), graph_.bounds(tensor)),
+          tensor.fraction_bits()};
+}
+
+Lane LanePass::read_lane(const Tensor& tensor) {
+  return formula_.load(add_operand(tensor), tensor.type());
+}
+
+std::vector<Lane> LanePass::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows,
+                                 const Fold& how) {
   plan_.operands.push_back(
       {graph_.place(x, {Memory::Inp, x.shape(), blocking}), graph_.selector()});
   int64_t taps = 1;
@@ -184,26 +194,33 @@ Lane LanePass::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> w
   }
   plan_.windows = std::move(windows);
 
+  plan_.states = int(how.initial.size());
   Formula first(graph_.hardware().target);
-  first.keep(0, first.state(0) + initial);
-  plan_.start = {first, 1};
   Formula next(graph_.hardware().target);
-  const Lane state = next.state(0);
-  const Lane value = next.load(0, x.type());
-  next.keep(0, step(state, value, next.tap(taps)));
-  plan_.step = {next, 1};
-  return formula_.state(0, range);
+  std::vector<Lane> states;
+  std::vector<Lane> results;
+  for (int i = 0; i < plan_.states; ++i) {
+    first.keep(i, first.state(i) + how.initial[size_t(i)]);
+    states.push_back(next.state(i));
+    results.push_back(formula_.state(i, how.ranges[size_t(i)]));
+  }
+  const Wide value = load(next, 0, x.type(), graph_.bounds(x));
+  states = how.step(states, value, next.tap(taps));
+  for (int i = 0; i < plan_.states; ++i) next.keep(i, states[size_t(i)]);
+  plan_.start = {first, plan_.states};
+  plan_.step = {next, plan_.states};
+  return results;
 }
 
-Tensor LanePass::write(const Lane& value, DType type) {
+Tensor LanePass::write(const Wide& value, DType type) {
   const auto [tensor, stored] = graph_.result(type, layout_.shape, layout_);
-  formula_.store(int(plan_.results.size()), type, value);
+  store(formula_, int(plan_.results.size()), type, value);
   plan_.results.push_back(stored);
   return tensor;
 }
 
 void LanePass::finish() {
-  plan_.body = {formula_, plan_.windows.empty() ? 0 : 1};
+  plan_.body = {formula_, plan_.states};
   graph_.on_device(Generator(graph_.hardware(), std::move(plan_)));
 }
 

@@ -180,6 +180,9 @@ void with_integer_type(DType type, Visit visit) {
 }
 
 template <class T>
+constexpr size_t kWordPlanes = (sizeof(T) + 3) / 4;
+
+template <class T>
 void pack_runs(const Runs& runs, const std::byte* host, std::span<std::byte> packed,
                bool as_words) {
   if (as_words) {
@@ -187,14 +190,17 @@ void pack_runs(const Runs& runs, const std::byte* host, std::span<std::byte> pac
       std::array<T, count> values;
       std::array<int32_t, count> words;
       std::memcpy(&values, host + first, sizeof values);
-      std::ranges::copy(values, words.begin());
-      std::memcpy(&packed[4 * lane], &words, sizeof words);
+      for (size_t plane = 0; plane < kWordPlanes<T>; ++plane) {
+        for (size_t i = 0; i < count; ++i) words[i] = int32_t(int64_t{values[i]} >> 32 * plane);
+        std::memcpy(&packed[packed.size() / kWordPlanes<T> * plane + 4 * lane], &words,
+                    sizeof words);
+      }
     });
   }
   for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
     std::array<T, count> values;
     std::memcpy(&values, host + first, sizeof values);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
       std::array<uint8_t, count> bytes;
       for (size_t i = 0; i < count; ++i) {
@@ -211,18 +217,22 @@ void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte*
   if (as_words) {  // A word's low bytes come first.
     return for_each_group<T>(runs, [=](int64_t first, size_t lane, size_t count) {
       for (size_t i = 0; i < count; ++i) {
-        std::memcpy(host + first + i * sizeof(T), &packed[4 * (lane + i)], sizeof(T));
+        for (size_t plane = 0; plane < kWordPlanes<T>; ++plane) {
+          std::memcpy(host + first + i * sizeof(T) + 4 * plane,
+                      &packed[packed.size() / kWordPlanes<T> * plane + 4 * (lane + i)],
+                      sizeof(T) / kWordPlanes<T>);
+        }
       }
     });
   }
   for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
     std::array<T, count> values{};
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
       std::array<uint8_t, count> bytes;
       std::memcpy(&bytes, &packed[packed.size() / sizeof(T) * size_t(plane) + lane], count);
       for (size_t i = 0; i < count; ++i) {
-        values[i] |= T(uint8_t(bytes[i] + plane_offset(dtype_of<T>(), plane)) << 8 * plane);
+        values[i] |= T(T(uint8_t(bytes[i] + plane_offset(dtype_of<T>(), plane))) << 8 * plane);
       }
     }
     std::memcpy(host + first, &values, sizeof values);

@@ -23,7 +23,8 @@ constexpr int32_t plane_offset(DType type, int plane) {
 /// How a tensor lies in device memory: a row-major grid of elements over its axes, two of which
 /// are cut into blocks. The host fills spare lanes with zeros, and the device with anything.
 struct Layout {
-  /// Inp or Wgt for planes, or Acc for int32 words, which only the host can write.
+  /// Inp or Wgt for planes, or Acc for int32 words, which only the host can write. An int64 takes
+  /// two planes of words, the low one first.
   Memory memory = Memory::Inp;
   /// The tensor's, or any with as many values.
   Shape shape;
@@ -49,7 +50,7 @@ struct Stored {
   Stored() = default;
   Stored(const Layout& layout, DType dtype, const Config& config, uint32_t address = 0);
 
-  int planes() const { return memory == Memory::Acc ? 1 : size_of(type); }
+  int planes() const { return memory == Memory::Acc ? (size_of(type) + 3) / 4 : size_of(type); }
   Grid plane(int index) const { return grid + index * plane_elements; }
   int64_t bytes(const Config& config) const {
     return planes() * plane_elements * config.element_bytes(memory);

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "product.hpp"
 #include "refuse.hpp"
 
@@ -40,7 +42,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue, Transp
 
   // Matrices that share their weights are best run as one tall matrix.
   const auto is_vector = [](const std::optional<Tensor>& tensor) {
-    return !tensor || tensor->rank() == 1;
+    return !tensor || tensor->rank() == 0 ||
+           count_values(tensor->shape()) == tensor->shape().back();
   };
   const bool stacks =
       b_leading.empty() && !flip_a && is_vector(epilogue.bias) && is_vector(epilogue.offset);
@@ -59,12 +62,18 @@ Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift)
   return {.output = {.type = DType::Int16, .overflow = Overflow::Wrap},
           .bias = std::move(bias),
           .scale = scale,
-          .shift = shift};
+          .shift = shift,
+          .as_gemx = true};
 }
 
 Tensor dot(const Tensor& a, const Tensor& b, Transpose transpose, std::optional<int> iwl) {
   if (!a.iwl() || !b.iwl()) {
     refuse("dot takes fixed-point tensors: give each an integer word length");
+  }
+  if (!iwl && a.rank() >= 2) {
+    const bool flip_a = transpose == Transpose::A || transpose == Transpose::Both;
+    iwl =
+        *a.iwl() + *b.iwl() + int(std::bit_width(uint64_t(a.shape().end()[flip_a ? -2 : -1] - 1)));
   }
   return matmul(a, b, {.output = {.iwl = iwl, .rounding = Rounding::Up}}, transpose);
 }

@@ -1,10 +1,7 @@
 #include "product.hpp"
 
-#include <bit>
-
-#include "graph.hpp"
+#include "epilogue.hpp"
 #include "refuse.hpp"
-#include "wide.hpp"
 
 namespace vtakit::ops {
 namespace {
@@ -29,138 +26,139 @@ Index by_role(const Index& numbers, std::string_view roles, size_t spatial, int6
   return moved;
 }
 
-NumberFormat format_of(const Product& product, const Output& output) {
-  const Tensor& a = product.input.tensor;
-  const Tensor& b = product.weights.tensor;
-  if (!a.iwl() && !b.iwl()) return {output, DType::Int32, std::nullopt};
-  const auto growth = int(std::bit_width(uint64_t(product.terms - 1)));
-  return {output, a.type(), whole_bits(a) + whole_bits(b) + growth};
-}
-
-// Turns an Epilogue into a lane program, and places the tensors that it reads.
-class EpilogueCompiler {
+// Places a bias, an offset or numbers for each channel, as int32 words beside the sums.
+class WordReader {
  public:
-  EpilogueCompiler(Graph& graph, const Product& product, Contraction& contraction)
-      : graph_(graph),
+  WordReader(const Product& product, Contraction& contraction, Formula& formula)
+      : graph_(Graph::of(product.input.tensor)),
         product_(product),
         contraction_(contraction),
-        formula_(graph.hardware().target) {}
+        formula_(formula) {}
 
-  LaneProgram compile(const Epilogue& epilogue, const NumberFormat& format) {
-    const Lane bias = tensor("bias", epilogue.bias);
-    const Lane offset = tensor("offset", epilogue.offset);
-    const Lane scale = per_channel("scale", epilogue.scale, 0, UINT16_MAX);
-    const Lane shift = per_channel("shift", epilogue.shift, 0, UINT8_MAX);
-    const int fraction =
-        product_.input.tensor.fraction_bits() + product_.weights.tensor.fraction_bits();
-    Interval clip = Interval::of(format.type);
-    if (epilogue.clip) {
-      require_within("the lower clip bound", epilogue.clip->first, clip.lo, clip.hi);
-      require_within("the upper clip bound", epilogue.clip->second, epilogue.clip->first, clip.hi);
-      clip = {epilogue.clip->first, epilogue.clip->second};
+  Wide operator()(std::string_view what, const Tensor& given) const {
+    const Tensor values = as_result_rank(what, given);
+    const std::string_view roles = product_.result_roles;
+    Stored stored = graph_.place(
+        values, layout_of(Memory::Acc, product_.arrange(values.shape()), roles, 'r', 'c'));
+    stored.grid.stride = by_role(stored.grid.stride, roles, product_.axes.size(), 0);
+    stored.type = DType::Int32;
+    const auto word = [&](int plane, Interval range) {
+      contraction_.words.push_back(stored);
+      contraction_.words.back().grid = stored.plane(plane);
+      return formula_.word(int(contraction_.words.size()) - 1, range);
+    };
+
+    Interval range = graph_.bounds(values);
+    // Spare lanes hold 0, which matters where not every shift is allowed. And the device, not the
+    // analysis of bounds, is to add a bias that happens to be the same everywhere.
+    if (graph_.hardware().target != Target::Vtakit || range.lo == range.hi) {
+      range = {std::min<int64_t>(range.lo, 0), std::max<int64_t>(range.hi, range.lo == 0 ? 1 : 0)};
     }
-    if (epilogue.relu && epilogue.slope) refuse("an epilogue takes relu or a slope, not both");
-    if (epilogue.relu) clip.lo = std::clamp<int64_t>(0, clip.lo, clip.hi);
-
-    Wide scaled = sum_with(bias) * scale;
-    if (format.overflow == Overflow::Wrap) scaled = scaled.wrapped(48);
-    Wide::Need need = format.need();
-    if (need.saturates && epilogue.offset) need.bits = 31;
-    Lane y = scaled.shifted(shift + (fraction - format.fraction_bits()), format.rounding, need);
-    if (need.bits == 31) y = clamp(y, -(1 << 30), 1 << 30);  // Leaves room for the offset.
-    y = y + offset;
-
-    // Clipping saturates, and storing wraps.
-    const bool clips = epilogue.clip || epilogue.relu;
-    if (epilogue.slope || (clips && !format.saturates())) y = format.narrow(y);
-    if (epilogue.slope) {
-      require_within("the slope's shift", epilogue.slope_shift, 0, 63);
-      const Lane slope = per_channel("slope", *epilogue.slope, INT16_MIN, INT16_MAX);
-      const Lane negative =
-          (Wide(min(y, 0)) * slope).shifted(epilogue.slope_shift, Rounding::Down, format.need());
-      y = max(y, 0) + format.narrow(negative);
-      y = y.within(Interval::of(format.type));
-    }
-    if (clips || format.saturates()) y = clamp(y, int32_t(clip.lo), int32_t(clip.hi));
-    formula_.store(0, format.type, y);
-    return {formula_, contraction_.sums()};
+    if (Interval{}.contains(range)) return word(0, range);
+    const Lane low = word(0, {});  // As it is signed, its top bit takes 2^32 off.
+    return (((Wide(word(1, {})) - (low >> 31)) << 32) + low).within(Range::of(range));
   }
 
  private:
-  Wide sum_with(const Lane& bias) {
-    const int64_t terms = std::min<int64_t>(product_.terms, INT32_MAX);
-    const auto sum = [&](int index, int64_t most) { return formula_.state(index, {-most, most}); };
-    if (contraction_.planes() == 1) return sum(0, terms * 128 * 128) + bias;
-    const int64_t recent = std::min(terms, Contraction::kProductsBetweenCarries) + 1;
-    const Wide low = sum(0, recent * 255 * 255);
-    const Wide middle = sum(1, recent * 2 * 128 * 255);
-    const Wide high = sum(2, (terms + recent) * 129 * 129);
-    return (((high << 8) + middle) << 8) + low + bias;
+  static bool broadcasts(const Shape& from, const Shape& to) {
+    return std::ranges::equal(from, to, [](int64_t a, int64_t b) { return a == 1 || a == b; });
   }
 
-  Lane word(const Tensor& values, const Shape& shape, Interval range) {
-    const std::string_view roles = product_.result_roles;
-    Stored stored = graph_.place(values, layout_of(Memory::Acc, shape, roles, 'r', 'c'));
-    stored.grid.stride = by_role(stored.grid.stride, roles, product_.axes.size(), 0);
-    contraction_.words.push_back(stored);
-    return formula_.word(int(contraction_.words.size()) - 1, range);
-  }
-
-  Shape along_channels(int64_t count) const {
-    Shape shape(product_.result.size(), 1);
-    shape[product_.channel_axis] = count;
-    return shape;
-  }
-
-  Lane tensor(std::string_view what, const std::optional<Tensor>& values) {
-    if (!values) return 0;
-    const Shape shape = values->rank() == 1 ? along_channels(values->shape()[0]) : values->shape();
-    const auto broadcasts = [](const Shape& from, const Shape& to) {
-      return std::ranges::equal(from, to, [](int64_t a, int64_t b) { return a == 1 || a == b; });
-    };
-    if (!broadcasts(shape, product_.result) ||
-        !broadcasts(product_.arrange(shape), product_.arrange(product_.result))) {
-      refuse("the {} is {}, which does not broadcast to the result's {}", what,
-             to_string(values->shape()), to_string(product_.result));
+  // A vector with a value for each channel lies along them. Anything else follows NumPy.
+  Tensor as_result_rank(std::string_view what, const Tensor& values) const {
+    const Shape& result = product_.result;
+    Shape shape = values.shape();
+    if (shape == Shape{result[product_.channel_axis]})
+      shape.resize(result.size() - product_.channel_axis, 1);
+    while (shape.size() > result.size() && shape[0] == 1) shape.erase(shape.begin());
+    if (shape.size() < result.size()) shape.insert(shape.begin(), result.size() - shape.size(), 1);
+    if (!broadcasts(shape, result)) {
+      refuse("{} is {}, which does not broadcast to the result's {}", what,
+             to_string(values.shape()), to_string(result));
     }
-    return word(*values, product_.arrange(shape), Interval::of(values->type()));
-  }
-
-  Lane per_channel(std::string_view what, const PerChannel& numbers, int32_t least, int32_t most) {
-    const auto count = int64_t(numbers.values.size());
-    if (const int64_t channels = product_.result[product_.channel_axis];
-        count != 1 && count != channels) {
-      refuse("the {} has {} values for {} output channels", what, count, channels);
-    }
-    const auto [lo, hi] = std::ranges::minmax(numbers.values);
-    for (const int32_t value : {lo, hi}) {
-      require_within(fmt::format("the {}", what), value, least, most);
-    }
-    if (lo == hi) return lo;
-    // Spare lanes hold 0, which matters where not every shift is allowed.
-    Interval range{lo, hi};
-    if (graph_.hardware().target != Target::Vtakit) range = {std::min(lo, 0), std::max(hi, 0)};
-    return word(graph_.constant({numbers.values, {count}}), product_.arrange(along_channels(count)),
-                range);
+    const Tensor aligned = Graph::reshaped(values, shape);
+    if (broadcasts(product_.arrange(shape), product_.arrange(result))) return aligned;
+    // It repeats along only some of the axes that the product takes as one.
+    return graph_.on_host(aligned, result, [result](View view) {
+      for (size_t axis = 0; axis < result.size(); ++axis) {
+        if (view.shape[axis] == 1) view.strides[axis] = 0;
+      }
+      view.shape = result;
+      return Array(view);
+    });
   }
 
   Graph& graph_;
   const Product& product_;
   Contraction& contraction_;
-  Formula formula_;
+  Formula& formula_;
 };
 
-// Leaves a byte in each of the two lower sums.
-LaneProgram carry_program(Target target) {
+// The most that one product adds to each sum. See Contraction.
+std::vector<int64_t> largest_terms(DType type) {
+  if (type == DType::Int8) return {128 * 128};
+  return {255 * 255, 2 * 128 * 255, 129 * 129};
+}
+
+// What a carry leaves in a sum: a byte, or two below the overflow sum.
+int bits_kept(const Contraction& contraction, int sum) {
+  return contraction.has_overflow_sum && sum + 2 == contraction.sums() ? 16 : 8;
+}
+
+// The sums as one number. All but the last hold only the products since the last carry.
+Wide total_of_sums(Formula& formula, const Contraction& contraction, int64_t terms) {
+  const std::vector<int64_t> largest = largest_terms(contraction.input.type);
+  const int last = contraction.sums() - 1;
+  const int64_t recent = last == 0 ? 0 : std::min(terms, Contraction::kProductsBetweenCarries) + 1;
+  const auto sum = [&](int index, int64_t most) { return formula.state(index, {-most, most}); };
+
+  const int64_t all = (terms + recent) * largest.back();
+  Wide total = sum(last, contraction.has_overflow_sum ? all >> 16 : all);
+  for (int i = last; i-- > 0;) {
+    const int kept = bits_kept(contraction, i);
+    total = (total << kept) + sum(i, recent * largest[size_t(i)] + (kept == 16 ? 1 << 16 : 0));
+  }
+  return total;
+}
+
+LaneProgram carry_program(const Contraction& contraction, Target target) {
   Formula formula(target);
   Lane sum = formula.state(0);
-  for (int i = 0; i < 2; ++i) {
-    const Lane next = formula.state(i + 1) + (sum >> 8);
-    formula.keep(i, low_bits(sum, 8));
+  for (int i = 0; i + 1 < contraction.sums(); ++i) {
+    const Lane next = formula.state(i + 1) + (sum >> bits_kept(contraction, i));
+    formula.keep(i, low_bits(sum, bits_kept(contraction, i)));
     sum = next;
   }
-  formula.keep(2, sum);
-  return {formula, 3};
+  formula.keep(contraction.sums() - 1, sum);
+  return {formula, contraction.sums()};
+}
+
+// Gives long sums the room that they need. GEMX's wrap, by its definition.
+void prepare_carries(const Hardware& hardware, Contraction& contraction, int64_t terms,
+                     bool wraps) {
+  const int64_t carried = contraction.planes() > 1 ? Contraction::kProductsBetweenCarries + 1 : 0;
+  contraction.has_overflow_sum =
+      !wraps && (terms + carried) * largest_terms(contraction.input.type).back() > INT32_MAX;
+  const int64_t products =
+      volume(contraction.reduction_extents()) * contraction.products_per_tap(hardware.config());
+  if (contraction.sums() > 1 && products > Contraction::kProductsBetweenCarries) {
+    contraction.carry = carry_program(contraction, hardware.target);
+  }
+}
+
+// Two int8 tensors multiply as they are. Anything else does as int16, if its values allow.
+DType product_type(const Tensor& input, const Tensor& weights) {
+  if (input.type() == DType::Int8 && weights.type() == DType::Int8) return DType::Int8;
+  Graph& graph = Graph::of(input);
+  for (const auto& [tensor, which] : {std::pair{&input, "first"}, {&weights, "second"}}) {
+    if (size_of(tensor->type()) > 2) graph.look_at(*tensor);
+    if (Interval::of(DType::Int16).contains(graph.bounds(*tensor))) continue;
+    refuse(
+        "a product takes values of at most 16 bits, but its {} operand is {}; cast it, or name the "
+        "dtype{} of the operator that made it",
+        which, name(tensor->type()), tensor->iwl() ? " and iwl" : "");
+  }
+  return DType::Int16;
 }
 
 void prepare_int16(Graph& graph, Contraction& contraction) {
@@ -170,25 +168,16 @@ void prepare_int16(Graph& graph, Contraction& contraction) {
     const View halves(&Contraction::kHalfOffset, DType::Int8, shape, {0, 0});
     contraction.constants.push_back(graph.place(graph.constant(halves), {memory, shape, {0, 1}}));
   }
-  const int64_t products =
-      volume(contraction.reduction_extents()) * contraction.products_per_tap(config);
-  if (products > Contraction::kProductsBetweenCarries) {
-    contraction.carry = carry_program(graph.hardware().target);
-  }
 }
 
 }  // namespace
 
 Tensor add_product(const Product& product, const Epilogue& epilogue) {
   const auto& [input, weights] = std::tie(product.input, product.weights);
-  const DType type = input.tensor.type();
-  if (type != weights.tensor.type() || (type != DType::Int8 && type != DType::Int16)) {
-    refuse("a product takes two int8 or two int16 tensors, not {} and {}", name(type),
-           name(weights.tensor.type()));
-  }
+  const Graph::Attempt attempt(input.tensor);
+  const DType type = product_type(input.tensor, weights.tensor);
   count_values(product.result);
   Graph& graph = Graph::of(input.tensor);
-  const NumberFormat format = format_of(product, epilogue.output);
   const size_t spatial = product.axes.size();
   const auto in_roles = [&](Stored stored, std::string_view roles) {
     stored.grid.stride = by_role(stored.grid.stride, roles, spatial, 0);
@@ -204,15 +193,30 @@ Tensor add_product(const Product& product, const Epilogue& epilogue) {
   Contraction contraction{extents[kGroup], extents[kRow], extents[kColumn],
                           input_layout.extents(graph.config())[input.roles.find('d')]};
   std::ranges::copy_backward(product.axes, contraction.axes.end());
-  contraction.input = in_roles(graph.place(input.tensor, input_layout), input.roles);
-  contraction.weights = in_roles(graph.place(weights.tensor, weight_layout), weights.roles);
+  contraction.input =
+      in_roles(graph.place(graph.converted(input.tensor, type), input_layout), input.roles);
+  contraction.weights =
+      in_roles(graph.place(graph.converted(weights.tensor, type), weight_layout), weights.roles);
   if (type == DType::Int16) prepare_int16(graph, contraction);
-  contraction.epilogue = EpilogueCompiler(graph, product, contraction).compile(epilogue, format);
+  prepare_carries(graph.hardware(), contraction, product.terms, epilogue.as_gemx);
+
+  Formula formula(graph.hardware().target);
+  const auto [format, mantissa] =
+      finish_sums({.input = input.tensor,
+                   .weights = weights.tensor,
+                   .terms = product.terms,
+                   .type = type,
+                   .channels = product.result[product.channel_axis],
+                   .mantissa = total_of_sums(formula, contraction, product.terms),
+                   .read = WordReader(product, contraction, formula)},
+                  epilogue);
+  store(formula, 0, format.type, mantissa);
+  contraction.epilogue = {formula, contraction.sums()};
 
   const auto [result, output] = graph.result(format.type, product.result, output_layout);
   contraction.output = in_roles(output, product.result_roles);
   graph.contract(contraction);
-  return result.with_iwl(format.iwl);
+  return format.label(result);
 }
 
 }  // namespace vtakit::ops

@@ -138,10 +138,10 @@ void for_each_schedule(const Contraction& contraction, const Hardware& hardware,
 
   const auto& [deep, high, wide] = contraction.axes;
   int64_t longest_step = room.weights;
-  if (contraction.planes() > 1) {
+  if (contraction.sums() > 1) {
     const int64_t fit =
         Contraction::kProductsBetweenCarries / contraction.products_per_tap(hardware.config());
-    if (fit == 0) refuse("the upscaling is too great for int16 sums");
+    if (fit == 0) refuse("the upscaling is too great for exact sums");
     longest_step = std::min(longest_step, fit);
   }
   const auto channels = ladder<2>({contraction.columns, contraction.groups}, room.weights, 1.25);

@@ -84,6 +84,7 @@ Tensor transpose(const Tensor& x, const Shape& axes) {
 Tensor to_nc1hwc0(const Tensor& x, ImageLayout from, int64_t c0) {
   require_rank(x, 4, kImageLayoutNames.at(size_t(from)));
   require_within("c0", c0, 1, INT16_MAX);
+  const Graph::Attempt attempt(x);
   const Tensor nchw = from == ImageLayout::Nhwc ? transpose(x, {0, 3, 1, 2}) : x;
   const Shape& shape = nchw.shape();
   const Shape padded{shape[0], ceil_div(shape[1], c0), c0, shape[2], shape[3]};

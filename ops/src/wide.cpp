@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "refuse.hpp"
-
 namespace vtakit::ops {
 namespace {
 
@@ -12,17 +10,41 @@ namespace {
 constexpr int kDigitBits = 14;
 constexpr int64_t kLargestColumn = INT32_MAX - (1 << 20);
 
+// 1 where x is positive, and otherwise 0.
+Lane is_positive(const Wide& x) { return max(x.sign(), 0); }
+
 }  // namespace
 
 Wide::Wide(const Lane& value)
-    : terms_{{value}}, low_(value), lo_(double(value.range().lo)), hi_(double(value.range().hi)) {}
+    : terms_{{value}}, low_(value), range_{double(value.range().lo), double(value.range().hi)} {}
+
+Wide Wide::constant(int64_t value) {
+  if (Interval{}.contains({value, value})) return Lane(int32_t(value));
+  return (constant(value >> kDigitBits) << kDigitBits) +
+         Lane(int32_t(value & ((1 << kDigitBits) - 1)));
+}
+
+Wide Wide::of_limbs(std::span<const Lane> limbs, int bits) {
+  Wide sum(0);
+  for (size_t i = 0; i < limbs.size(); ++i) sum = sum + (Wide(limbs[i]) << int(i) * bits);
+  return sum;
+}
+
+Lane Wide::lane() const {
+  return fits_lane() ? low_.within({int64_t(range_.lo), int64_t(range_.hi)}) : low_;
+}
+
+std::vector<Lane> Wide::limbs(int bits, size_t count) const {
+  return shifted_limbs(0, bits, count);
+}
+
+Lane Wide::sign() const { return ops::sign(floor_shifted(0, {16, true})); }
 
 Wide Wide::operator+(const Wide& other) const {
   Wide sum = *this;
   sum.terms_.insert(sum.terms_.end(), other.terms_.begin(), other.terms_.end());
   sum.low_ = low_ + other.low_;
-  sum.lo_ += other.lo_;
-  sum.hi_ += other.hi_;
+  sum.range_ = range_ + other.range_;
   return sum;
 }
 
@@ -30,8 +52,7 @@ Wide Wide::operator<<(int amount) const {
   Wide moved = *this;
   for (Term& term : moved.terms_) term.position += amount;
   moved.low_ = low_ << amount;
-  moved.lo_ = std::ldexp(lo_, amount);
-  moved.hi_ = std::ldexp(hi_, amount);
+  moved.range_ = range_.scaled(amount);
   return moved;
 }
 
@@ -61,38 +82,55 @@ std::vector<Lane> Wide::digits(int64_t largest_top) const {
   return columns;
 }
 
-Wide Wide::of_digits(const std::vector<Lane>& digits, const Lane& factor) {
-  Wide sum(0);
-  for (size_t i = 0; i < digits.size(); ++i) {
-    sum = sum + (Wide(digits[i] * factor) << int(i) * kDigitBits);
+Wide Wide::operator*(const Lane& factor) const {
+  const Interval by = factor.range();
+  if (by == Interval{1, 1}) return *this;
+  Wide product(0);
+  if (by.magnitude() > 1 << 16) {
+    product = (*this * (factor >> 16) << 16) + *this * low_bits(factor, 16);
+  } else {
+    std::vector<Lane> parts = digits((1 << 30) / std::max<int64_t>(by.magnitude(), 1));
+    for (Lane& part : parts) part = part * factor;
+    product = of_limbs(parts, kDigitBits);
   }
-  return sum;
+  product.low_ = low_ * factor;
+  product.range_ = range_ * Wide(factor).range_;
+  return product;
 }
 
-Wide Wide::operator*(const Lane& factor) const {
-  const Interval range = factor.range();
-  if (range.lo == 1 && range.hi == 1) return *this;
-  Wide product =
-      range.magnitude() > 1 << 16
-          ? (*this * (factor >> 16) << 16) + *this * low_bits(factor, 16)
-          : of_digits(digits((1 << 30) / std::max<int64_t>(range.magnitude(), 1)), factor);
-  product.low_ = low_ * factor;
-  const auto [lo, hi] = std::minmax({lo_ * double(range.lo), lo_ * double(range.hi),
-                                     hi_ * double(range.lo), hi_ * double(range.hi)});
-  product.lo_ = lo;
-  product.hi_ = hi;
+Wide Wide::operator*(const Wide& factor) const {
+  if (factor.fits_lane()) return *this * factor.lane();
+  const Wide multiplicand = carried();
+  const std::vector<Lane> parts = factor.digits(1 << 16);
+  Wide product(0);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    product = product + (multiplicand * parts[i] << int(i) * kDigitBits);
+  }
+  product.range_ = range_ * factor.range_;
   return product;
 }
 
 Wide Wide::wrapped(int bits) const {
-  const double half = std::ldexp(1, bits - 1);
-  if (lo_ >= -half && hi_ < half) return *this;
+  if (range_.whole_bits() < bits) return *this;
   std::vector<Lane> kept = digits(1 << kDigitBits);
   kept.resize(size_t(bits - 1) / kDigitBits + 1);
   kept.back() = sign_extend(kept.back(), (bits - 1) % kDigitBits + 1);
-  Wide result = of_digits(kept);
+  Wide result = of_limbs(kept, kDigitBits);
   result.low_ = low_;
   return result;
+}
+
+Wide Wide::within(const Range& known) const {
+  Wide bounded = known.fits(DType::Int32) ? *this : wrapped(std::max(known.whole_bits() + 1, 32));
+  bounded.range_ = {std::max(range_.lo, known.lo), std::min(range_.hi, known.hi)};
+  return bounded.fits_lane() ? bounded.lane() : bounded;
+}
+
+Wide Wide::carried() const {
+  if (fits_lane()) return lane();
+  Wide same = *this;
+  same.terms_ = of_limbs(digits(1 << kDigitBits), kDigitBits).terms_;
+  return same;
 }
 
 // 2^count - 1, or 0 for a negative count.
@@ -102,25 +140,68 @@ Wide Wide::ones(const Lane& count) {
     digits.push_back(((1 << kDigitBits) - 1) >>
                      clamp(position + kDigitBits - count, 0, kDigitBits));
   }
-  return of_digits(digits);
+  return of_limbs(digits, kDigitBits);
 }
 
-Lane Wide::shifted(Lane amount, Rounding rounding, Need need) const {
+// Shifting further than the value is long changes nothing.
+Lane Wide::useful_part(const Lane& amount) const {
+  int bits = 0;
+  std::frexp(range_.magnitude(), &bits);
+  return min(amount, bits + 1);
+}
+
+// The value that rounds down to where this one rounds.
+Wide Wide::before_floor(const Lane& amount, Rounding rounding) const {
+  if (rounding == Rounding::Down) return *this;
+  if (rounding == Rounding::Up) return *this + ones(amount);
+  return *this + (ones(amount - 1) + min(amount, 1));
+}
+
+Range Wide::range_after_shift(const Lane& amount) const {
+  return either(range_.scaled(int(-amount.range().lo)), range_.scaled(int(-amount.range().hi)))
+      .rounded();
+}
+
+Wide Wide::rounded(const Lane& amount, Rounding rounding) const {
+  if (const auto left = int(-amount.range().lo); left > 0) {
+    return (*this << left).rounded(amount + left, rounding);
+  }
+  if (amount.range().hi == 0) return *this;
+  const Range result = range_after_shift(amount);
+  if (result.fits(DType::Int32)) return Wide(shifted(amount, rounding, {})).within(result);
+
+  constexpr int kLimbBits = 2 * kDigitBits;
+  const Lane by = useful_part(amount);
+  const std::vector<Lane> parts =
+      before_floor(by, rounding).shifted_limbs(by, kLimbBits, limbs_for(result, kLimbBits));
+  Wide quotient = of_limbs(parts, kLimbBits);
+  quotient.range_ = result;
+  return quotient;
+}
+
+Lane Wide::shifted(const Lane& amount, Rounding rounding, Need need) const {
   if (const auto left = int(-amount.range().lo); left > 0) {
     return (*this << left).shifted(amount + left, rounding, need);
   }
-  int bits = 0;
-  std::frexp(std::max(-lo_, hi_), &bits);
-  amount = min(amount, bits + 1);  // Shifting further changes nothing.
+  const Lane by = useful_part(amount);
+  if (rounding == Rounding::Nearest && fits_lane() && by.range().lo > 1) {
+    return (floor_shifted(by - 1, {}) + 1) >> 1;
+  }
+  return before_floor(by, rounding).floor_shifted(by, need);
+}
 
-  if (rounding == Rounding::Down) return floor_shifted(amount, need);
-  if (rounding == Rounding::Up) return (*this + ones(amount)).floor_shifted(amount, need);
-  if (fits_lane() && amount.range().lo > 1) return (floor_shifted(amount - 1, {}) + 1) >> 1;
-  return (*this + (ones(amount - 1) + min(amount, 1))).floor_shifted(amount, need);
+std::vector<Lane> Wide::shifted_limbs(const Lane& amount, int bits, size_t count) const {
+  const Wide whole = carried();
+  std::vector<Lane> parts;
+  for (size_t i = 0; i + 1 < count; ++i) {
+    parts.push_back(low_bits(whole.floor_shifted(amount + int(i) * bits, {bits}), bits));
+  }
+  parts.push_back(whole.floor_shifted(amount + int(count - 1) * bits, {}));
+  return parts;
 }
 
 Lane Wide::floor_shifted(const Lane& amount, Need need) const {
-  if (fits_lane()) return low_.within({int64_t(lo_), int64_t(hi_)}) >> amount;
+  if (fits_lane()) return lane() >> amount;
   if (!need.saturates && amount.range().hi + need.bits <= 32) return low_ >> amount;
 
   // Horner's rule, in which each digit brings in only its bits above the point.
@@ -136,30 +217,58 @@ Lane Wide::floor_shifted(const Lane& amount, Need need) const {
     }
     result = (result >> (dropped - kDigitBits)) + (parts[i] >> dropped);
   }
-  const auto divided = [&](double bound, int64_t by) {
-    return int64_t(std::clamp(std::floor(std::ldexp(bound, int(-by))), -0x1p40, 0x1p40));
-  };
-  const Interval by = amount.range();
-  return result.within(
-      {divided(lo_, lo_ < 0 ? by.lo : by.hi) - 1, divided(hi_, hi_ < 0 ? by.hi : by.lo) + 1});
+  // Saturation moves a value toward zero.
+  const Range bounds = either(range_after_shift(amount), Range::exactly(0));
+  if (!bounds.fits(DType::Int32)) return result;
+  return result.within({int64_t(bounds.lo) - 1, int64_t(bounds.hi) + 1});
 }
 
-NumberFormat::NumberFormat(const Output& output, DType usual_type, std::optional<int> ample_iwl)
-    : type(output.type.value_or(usual_type)),
-      iwl(output.iwl ? output.iwl : ample_iwl),
-      rounding(output.rounding),
-      overflow(output.overflow) {
-  if (!is_integer(type)) refuse("the device cannot write {}; dequantize the result", name(type));
-  if (iwl) require_within("the result's integer word length", *iwl, -32, 64);
+Wide min(const Wide& a, const Wide& b) {
+  if (a.range().hi <= b.range().lo) return a;
+  if (b.range().hi <= a.range().lo) return b;
+  if (a.fits_lane() && b.fits_lane()) return min(a.lane(), b.lane());
+  const Wide excess = (a - b).carried();
+  return (a + excess * -is_positive(excess)).within(min(a.range(), b.range()));
 }
 
-Lane NumberFormat::narrow(const Lane& value) const {
-  if (saturates()) return clamp(value, int32_t(lowest(type)), int32_t(highest(type)));
-  return type == DType::UInt8 ? low_bits(value, 8) : sign_extend(value, 8 * size_of(type));
+Wide max(const Wide& a, const Wide& b) {
+  if (a.range().lo >= b.range().hi) return a;
+  if (b.range().lo >= a.range().hi) return b;
+  if (a.fits_lane() && b.fits_lane()) return max(a.lane(), b.lane());
+  const Wide excess = (a - b).carried();
+  return (b + excess * is_positive(excess)).within(max(a.range(), b.range()));
 }
 
-Lane NumberFormat::convert(const Wide& value, const Lane& fraction) const {
-  return narrow(value.shifted(fraction - fraction_bits(), rounding, need()));
+Wide abs(const Wide& x) {
+  if (x.range().magnitude() <= INT32_MAX) return abs(x.lane());
+  return (x * x.sign()).within({0, x.range().magnitude()});
+}
+
+Lane are_equal(const Wide& a, const Wide& b) {
+  // Two int32 are equal if their low bits are.
+  return is_zero(a.fits_lane() && b.fits_lane() ? a.lane() - b.lane() : (a - b).sign());
+}
+
+size_t limbs_for(const Range& range, int bits) {
+  return size_t(std::max(range.whole_bits() - 1, 0) / bits + 1);
+}
+
+Wide load(Formula& formula, int operand, DType type, Interval values) {
+  if (size_of(type) < 4) return formula.load(operand, type);
+  // Bounds that hold both signs keep the analysis from working out results on the host.
+  values = {std::min<int64_t>(values.lo, -1), std::max<int64_t>(values.hi, 1)};
+  if (Interval{}.contains(values)) return formula.load(operand, type).within(values);
+  constexpr int kLimbPlanes = 3;
+  const std::array<Lane, 3> limbs{
+      formula.load_planes(operand, type, 0, kLimbPlanes).within({0, (1 << 24) - 1}),
+      formula.load_planes(operand, type, kLimbPlanes, kLimbPlanes).within({0, (1 << 24) - 1}),
+      formula.load_planes(operand, type, 2 * kLimbPlanes, 2).within(Interval::of(DType::Int16))};
+  return Wide::of_limbs(limbs, 8 * kLimbPlanes).within(Range::of(values));
+}
+
+void store(Formula& formula, int output, DType type, const Wide& value) {
+  formula.store(output, type, value.lane());
+  if (type == DType::Int64) formula.store(output, type, value.shifted(32, Rounding::Down, {}), 4);
 }
 
 }  // namespace vtakit::ops

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "lane.hpp"
+#include "range.hpp"
 #include "vtakit/ops/operators.hpp"
 
 namespace vtakit::ops {
@@ -21,15 +23,35 @@ class Wide {
   };
 
   Wide(const Lane& value);
+  static Wide constant(int64_t value);
+  /// limbs[0] + limbs[1] x 2^bits + limbs[2] x 2^(2 bits) + ...
+  static Wide of_limbs(std::span<const Lane> limbs, int bits);
+
+  const Range& range() const { return range_; }
+  bool fits_lane() const { return range_.fits(DType::Int32); }
+  /// The low 32 bits.
+  Lane lane() const;
+  /// The reverse of of_limbs(). All but the last are unsigned.
+  std::vector<Lane> limbs(int bits, size_t count) const;
+  /// -1, 0 or 1.
+  Lane sign() const;
 
   Wide operator+(const Wide& other) const;
+  Wide operator-(const Wide& other) const { return *this + other * -1; }
   Wide operator<<(int amount) const;
   Wide operator*(const Lane& factor) const;
-  /// The low bits, as a signed number.
+  Wide operator*(const Wide& factor) const;
+  /// The low bits, as a signed number. There are at least 32.
   Wide wrapped(int bits) const;
+  /// The same value, with bounds that its author knows and the analysis cannot see.
+  Wide within(const Range& known) const;
+  /// The same value with its carries done, for one that is used several times.
+  Wide carried() const;
 
   /// This / 2^amount, rounded. The amount may be negative.
-  Lane shifted(Lane amount, Rounding rounding, Need need) const;
+  Wide rounded(const Lane& amount, Rounding rounding) const;
+  /// The same, as far as it is needed.
+  Lane shifted(const Lane& amount, Rounding rounding, Need need) const;
 
  private:
   struct Term {
@@ -37,41 +59,31 @@ class Wide {
     int position = 0;
   };
 
-  bool fits_lane() const { return lo_ >= INT32_MIN && hi_ <= INT32_MAX; }
   std::vector<Lane> digits(int64_t largest_top) const;
-  static Wide of_digits(const std::vector<Lane>& digits, const Lane& factor = 1);
   static Wide ones(const Lane& count);
+  Lane useful_part(const Lane& amount) const;
+  Wide before_floor(const Lane& amount, Rounding rounding) const;
+  Range range_after_shift(const Lane& amount) const;
   Lane floor_shifted(const Lane& amount, Need need) const;
+  std::vector<Lane> shifted_limbs(const Lane& amount, int bits, size_t count) const;
 
   std::vector<Term> terms_;
   Lane low_;
-  double lo_;
-  double hi_;
+  Range range_;
 };
 
-/// A result's format, with every choice made.
-struct NumberFormat {
-  DType type = DType::Int32;
-  std::optional<int> iwl;
-  Rounding rounding = Rounding::Down;
-  Overflow overflow = Overflow::Saturate;
+Wide min(const Wide& a, const Wide& b);
+Wide max(const Wide& a, const Wide& b);
+Wide abs(const Wide& x);
+/// 1 or 0.
+Lane are_equal(const Wide& a, const Wide& b);
 
-  /// Fills in what `output` leaves open. `ample_iwl` holds any result of fixed-point operands.
-  NumberFormat(const Output& output, DType usual_type, std::optional<int> ample_iwl);
+/// How many limbs of `bits` bits it takes to hold a range.
+size_t limbs_for(const Range& range, int bits);
 
-  int fraction_bits() const { return iwl ? value_bits(type) - *iwl : 0; }
-  bool saturates() const { return overflow == Overflow::Saturate && type != DType::Int32; }
-  Wide::Need need() const { return {saturates() ? 16 : 8 * size_of(type), saturates()}; }
-
-  /// Saturates or wraps.
-  Lane narrow(const Lane& value) const;
-  /// A number with `fraction` bits after the point, in this format.
-  Lane convert(const Wide& value, const Lane& fraction) const;
-};
-
-/// A tensor's integer word length, as which plain integers have all their bits.
-inline int whole_bits(const Tensor& tensor) {
-  return tensor.iwl().value_or(value_bits(tensor.type()));
-}
+/// An operand that lies in planes. Only as many are read as its values need.
+Wide load(Formula& formula, int operand, DType type, Interval values);
+/// Writes the low bytes of a value to the planes of an output.
+void store(Formula& formula, int output, DType type, const Wide& value);
 
 }  // namespace vtakit::ops

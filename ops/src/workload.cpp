@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "conv.hpp"
 #include "refuse.hpp"
 #include "vtakit/ops/operators.hpp"
 #include "vtakit/support/json.hpp"
@@ -107,8 +108,8 @@ Layer add_layer(Chain& chain, const Workload& w) {
   const Window window{.stride = {w.stride}, .pad = {w.pad}, .groups = w.groups};
   const bool transposed = w.op == Workload::Op::Conv2dTranspose;
   const Tensor output = w.op == Workload::Op::Dense ? matmul(data, weights, epilogue, Transpose::B)
-                        : transposed ? conv_transpose(data, weights, window, epilogue)
-                                     : conv(data, weights, window, epilogue);
+                        : transposed                ? conv_spread(data, weights, window, epilogue)
+                                                    : conv(data, weights, window, epilogue);
   const Shape& positions = transposed ? data_shape : output.shape();
   return {data, weights, epilogue.offset, output,
           uint64_t(count_values(positions) / positions[1] * count_values(weight_shape))};

@@ -15,6 +15,10 @@ namespace {
 using Path = std::filesystem::path;
 using Extents = nb::typed<nb::tuple, nb::int_, nb::ellipsis>;
 
+class ArrayOrFixed : public nb::object {
+  NB_OBJECT_DEFAULT(ArrayOrFixed, object, "typing.Any", is_anything)
+};
+
 struct Tuning {
   ops::Tuning settings;
   bool on_device = false;
@@ -101,13 +105,39 @@ void bind_tuner(nb::module_& m) {
         "Learns how a device differs from a design. Returns the mean error before and after.");
 }
 
-void write(const SharedTensor& self, const NumPyArray& values) {
-  const Borrowed from(values);
+nb::object fixed_class() { return nb::module_::import_("vtakit.fixed").attr("Fixed"); }
+
+// An array, or a Fixed with its word length.
+struct Given {
+  explicit Given(const ArrayOrFixed& values) : array(nb::borrow<NumPyArray>(values)) {
+    if (PyObject_CheckBuffer(values.ptr()) != 0 || !nb::isinstance(values, fixed_class())) return;
+    array = nb::borrow<NumPyArray>(values.attr("values"));
+    if (!nb::try_cast(values.attr("iwl"), iwl))
+      throw nb::type_error("the iwl must be a whole number");
+    is_fixed = true;
+  }
+
+  NumPyArray array;
+  std::optional<int> iwl;
+  bool is_fixed = false;
+};
+
+void write(const SharedTensor& self, const ArrayOrFixed& values) {
+  Given given(values);
+  if (given.is_fixed) {
+    given.array = nb::borrow<NumPyArray>(
+        values.attr("mantissas")(name(self.tensor.type()), self.tensor.iwl()));
+  }
+  const Borrowed from(given.array);
   self.chain.use([&](ops::Chain& chain) { chain.write(self.tensor, from.view()); });
 }
 
-NumPyArray read(const SharedTensor& self) {
-  return to_numpy(self.chain.use([&](ops::Chain& chain) { return chain.read(self.tensor); }));
+ArrayOrFixed read(const SharedTensor& self) {
+  ops::FixedArray result =
+      self.chain.use([&](ops::Chain& chain) { return chain.read_fixed(self.tensor); });
+  const NumPyArray values = to_numpy(std::move(result.mantissas));
+  return nb::borrow<ArrayOrFixed>(result.iwl ? fixed_class()(values, *result.iwl)
+                                             : nb::object(values));
 }
 
 void bind_tensor(nb::module_& m) {
@@ -132,8 +162,9 @@ void bind_tensor(nb::module_& m) {
             return SharedTensor{self.chain, self.tensor.with_iwl(iwl)};
           },
           "iwl"_a.none(), "The same bits under another word length.")
-      .def("write", write, "values"_a, "Sets an input, until it is written again.")
-      .def("read", read, "The values, as a new array.")
+      .def("write", write, "values"_a,
+           "Sets an input, until it is written again. A Fixed is rounded to the input's format.")
+      .def("read", read, "The values, as a new array, or as a Fixed if they are fixed-point.")
       .def("__repr__", [](const SharedTensor& self) {
         return fmt::format("Tensor({} {})", name(self.tensor.type()),
                            ops::to_string(self.tensor.shape()));
@@ -147,20 +178,36 @@ void make_chain(SharedChain* self, const SharedDevice& device,
   });
 }
 
-SharedTensor input(const SharedChain& self, const NumPyType& dtype, const ops::Shape& shape) {
+SharedChain chain_for_one_call(const SharedDevice& device, const std::optional<Tuning>& tuning) {
+  return {device, [&](Device& plain) {
+            return ops::Chain::for_one_call(plain,
+                                            tuning ? tuning->for_device(plain) : ops::Tuning{});
+          }};
+}
+
+SharedTensor input(const SharedChain& self, const NumPyType& dtype, const ops::Shape& shape,
+                   std::optional<std::pair<int64_t, int64_t>> bounds) {
   const ops::DType type = to_dtype(dtype);
-  return {self, self.use([&](ops::Chain& chain) { return chain.input(type, shape); })};
+  std::optional<ops::Interval> interval;
+  if (bounds) interval = {bounds->first, bounds->second};
+  return {self, self.use([&](ops::Chain& chain) { return chain.input(type, shape, interval); })};
 }
 
-SharedTensor input_like(const SharedChain& self, const NumPyArray& values) {
-  const Borrowed like(values);
+SharedTensor input_like(const SharedChain& self, const ArrayOrFixed& values) {
+  const Given given(values);
+  const Borrowed like(given.array);
   const ops::View& view = like.view();
-  return {self, self.use([&](ops::Chain& chain) { return chain.input(view.type, view.shape); })};
+  return {self, self.use([&](ops::Chain& chain) {
+            return chain.input(view.type, view.shape).with_iwl(given.iwl);
+          })};
 }
 
-SharedTensor constant(const SharedChain& self, const NumPyArray& values) {
-  const Borrowed from(values);
-  return {self, self.use([&](ops::Chain& chain) { return chain.constant(from.view()); })};
+SharedTensor constant(const SharedChain& self, const ArrayOrFixed& values) {
+  const Given given(values);
+  const Borrowed from(given.array);
+  return {self, self.use([&](ops::Chain& chain) {
+            return chain.constant(from.view()).with_iwl(given.iwl);
+          })};
 }
 
 using SharedMlp = OnDevice<ops::Mlp>;
@@ -234,8 +281,10 @@ void bind_chain(nb::module_& m) {
   nb::class_<SharedChain> chain(m, "Chain", "Operators that run together, any number of times.");
   bind_tensor(m);
   chain.def("__init__", make_chain, "device"_a, "tuning"_a = nb::none())
-      .def("input", input, "dtype"_a, "shape"_a, "A tensor to write before each run.")
-      .def("input_like", input_like, "values"_a, "An input of an array's dtype and shape.")
+      .def("input", input, "dtype"_a, "shape"_a, nb::kw_only(), "bounds"_a = nb::none(),
+           "A tensor to write before each run, with integers that stay within any bounds.")
+      .def("input_like", input_like, "values"_a,
+           "An input of the format and shape of an array or a Fixed.")
       .def("constant", constant, "values"_a, "An input that is written at once.")
       .def(
           "run",
@@ -261,6 +310,8 @@ void bind_chain(nb::module_& m) {
             return self.use([](ops::Chain& plain) { return plain.choices(); });
           },
           "The schedule of each product and convolution.");
+  m.def("chain_for_one_call", chain_for_one_call, "device"_a, "tuning"_a.none(),
+        "Its constants borrow their arrays, which the caller must keep alive.");
   bind_floats(m);
 }
 

@@ -28,10 +28,10 @@ nb::object memory_of(const NumPyArray& array) {
 }
 
 ops::View view_of(const NumPyArray& array, const Py_buffer& buffer) {
-  constexpr std::string_view kCodes = "bBhifd";  // In the order of DType.
+  constexpr std::string_view kCodes = "bBhiqfd";  // In the order of DType.
   std::string_view format = buffer.format;
   format.remove_prefix(std::min(format.find_first_not_of("@=<"), format.size()));
-  if (format == "l" && buffer.itemsize == 4) format = "i";
+  if (format == "l") format = buffer.itemsize == 4 ? "i" : "q";
   const size_t type = format.size() == 1 ? kCodes.find(format) : std::string_view::npos;
   if (type == std::string_view::npos) {
     refuse_type(nb::getattr(array, "dtype", nb::str(buffer.format)));

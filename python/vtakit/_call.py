@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Generic, Literal, TypedDict, TypeVar, cast
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._core import Chain, Device, Tensor, Tuning
+from ._arguments import checked
+from ._core import Device, Tensor, Tuning
 from .devices import default_device
 from .errors import Error
 from .fixed import Fixed
@@ -28,25 +29,28 @@ class Placement(TypedDict, total=False):
 
 
 class Output(Placement, total=False):
-    """The format of a result, and how the exact value is brought into it."""
+    """The format of a result, and how the exact value is brought into it.
+
+    Where none of dtype, iwl and overflow is named, the result is true, or the call raises.
+    """
 
     dtype: DTypeLike | None
     iwl: int | None
-    rounding: Literal["down", "nearest", "up"]
-    overflow: Literal["saturate", "wrap"]
+    rounding: Literal["down", "nearest", "up"] | None
+    overflow: Literal["saturate", "wrap"] | None
 
 
 class Epilogue(Output, total=False):
-    """y = output(((sum + bias) * scale >> shift) + offset), then ReLU or PReLU, then clip."""
+    """y = ((sum + bias) * scale >> shift) + offset, then ReLU or PReLU, clip, and the Output."""
 
-    bias: Operand | None
-    scale: Axes | Array
+    bias: Operand | ArrayLike | None
+    scale: ArrayLike
     shift: Axes | Array
-    offset: Operand | None
+    offset: Operand | ArrayLike | None
     relu: bool
-    slope: Axes | Array | None
+    slope: ArrayLike | None
     slope_shift: int
-    clip: tuple[int, int] | None
+    clip: tuple[float | None, float | None] | None
 
 
 class Convolution(Epilogue, total=False):
@@ -73,72 +77,85 @@ class AveragePooling(Pooling, Output, total=False):
     """Pooling, with the format of its result."""
 
 
+def require_known(known: type, options: Mapping[str, Any]) -> None:
+    for name in options:
+        if name not in known.__annotations__:
+            names = ", ".join(known.__annotations__)
+            raise TypeError(f"unexpected keyword argument {name!r}; there are {names}")
+
+
 class Call(Generic[T]):
     """Joins the chain of any tensor among the arguments, or else makes a chain to run at once."""
 
-    def __init__(self, *operands: object, **options: Any) -> None:
-        self._options = options
-        self._unwritten: list[tuple[Tensor, Array]] = []
-        device, tuning = options.pop("device", None), options.pop("tuning", None)
+    def __init__(self, known: type, options: Mapping[str, Any], *operands: object) -> None:
+        """`known` is the class that lists the operator's options. None stands for the default."""
+        require_known(known, options)
+        self._options = {name: checked(name, x) for name, x in options.items() if x is not None}
+        self._borrowed: list[Array] = []
+        self._is_fixed = False
+        device, tuning = self._options.get("device"), self._options.get("tuning")
         tensor = next((x for x in (*operands, *options.values()) if isinstance(x, Tensor)), None)
         self._runs_now = tensor is None
-        self._is_fixed = False
         if tensor is None:
-            self.chain = Chain(device or default_device(), tuning)
+            self.chain = _core.chain_for_one_call(device or default_device(), tuning)
         elif device or tuning:
             raise Error("a tensor takes its device and tuning from its chain")
         else:
             self.chain = tensor.chain
 
-    def tensor(self, operand: Operand) -> Tensor:
+    def tensor(self, name: str, operand: Operand) -> Tensor:
         if isinstance(operand, Tensor):
             return operand
-        if isinstance(operand, Fixed):
-            self._is_fixed = True
-            return self.tensor(operand.values).with_iwl(operand.iwl)
-        if not self._runs_now:
+        self._is_fixed |= isinstance(operand, Fixed)
+        # A chain for one call packs straight from the array, which must live until then.
+        self._borrowed.append(operand.values if isinstance(operand, Fixed) else operand)
+        try:
             return self.chain.constant(operand)
-        # Written once the operator has chosen a layout, it is packed straight from the array.
-        tensor = self.chain.input_like(operand)
-        self._unwritten.append((tensor, operand))
-        return tensor
+        except (Error, TypeError) as error:
+            raise type(error)(f"{name}: {error}") from None
 
-    def tensor_or_number(self, operand: Operand | float) -> Tensor | float:
-        if isinstance(operand, np.generic | np.ndarray) and operand.ndim == 0:
-            operand = operand.item()
-        return operand if isinstance(operand, int | float) else self.tensor(operand)
+    def tensors(self, **operands: Operand) -> list[Tensor]:
+        return [self.tensor(name, operand) for name, operand in operands.items()]
+
+    def tensors_or_numbers(self, a: Operand | float, b: Operand | float) -> list[Tensor | float]:
+        """An array without axes counts as a number, beside an operand that has some."""
+
+        def convert(name: str, x: Any, other: Any) -> Tensor | float:
+            is_beside_tensor = isinstance(other, Fixed | Tensor) or getattr(other, "ndim", 0) > 0
+            if isinstance(x, np.generic | np.ndarray) and x.ndim == 0:
+                x = x.item() if is_beside_tensor or x.dtype.kind == "f" else np.asarray(x)
+            return x if isinstance(x, int | float) else self.tensor(name, x)
+
+        return [convert("a", a, b), convert("b", b, a)]
 
     def output(self) -> _core.Output:
         return _core.Output(**self._take(Output, Placement))
 
-    def epilogue(self) -> _core.Epilogue:
+    def epilogue(self, *, as_gemx: bool = False) -> _core.Epilogue:
         settings = self._take(Epilogue, Output)
-        for name in ("bias", "offset"):
-            if settings.get(name) is not None:
-                settings[name] = self.tensor(settings[name])
-        return _core.Epilogue(self.output(), **settings)
+        for name in settings.keys() & {"bias", "offset"}:
+            settings[name] = self.tensor(name, settings[name])
+        return _core.Epilogue(self.output(), as_gemx=as_gemx, **settings)
 
     def window(self) -> _core.Window:
         return _core.Window(**self._take(Convolution, Epilogue))
 
     def pool(self, kernel: Axes) -> _core.Pool:
-        return _core.Pool(kernel, **self._take(Pooling, Placement))
+        return _core.Pool(checked("kernel", kernel), **self._take(Pooling, Placement))
 
     def result(self, tensor: Tensor) -> T:
         return self.results(tensor)[0]
 
     def results(self, *tensors: Tensor) -> list[T]:
-        if self._options:
-            raise TypeError(f"unexpected keyword argument {next(iter(self._options))!r}")
         if not self._runs_now:
             return cast("list[T]", list(tensors))
-        for tensor, values in self._unwritten:
-            tensor.write(values)
         self.chain.run()
-        arrays = [Fixed(x.read(), x.iwl) if self._is_fixed else x.read() for x in tensors]
-        return cast("list[T]", arrays)
+        arrays = [tensor.read() for tensor in tensors]
+        if self._is_fixed:
+            arrays = [x if isinstance(x, Fixed) else Fixed(x, None) for x in arrays]
+        return arrays
 
     def _take(self, group: type, base: type) -> dict[str, Any]:
-        """Removes the options that `group` adds to `base`, and returns them."""
+        """The options that `group` adds to `base`."""
         names = self._options.keys() & group.__annotations__.keys() - base.__annotations__.keys()
-        return {name: self._options.pop(name) for name in names}
+        return {name: self._options[name] for name in names}

@@ -54,7 +54,8 @@ TEST_CASE("a convolutional network stays on the device") {
   Tensor x = conv(chain.input(DType::Int8, {2, 3, 16, 16}), weights({24, 3, 3, 3}), {.pad = {1}},
                   kDenseEpilogue);
   x = elementwise(Binary::Add, x,
-                  conv(x, weights({24, 1, 3, 3}), {.pad = {1}, .groups = 24}, kDenseEpilogue));
+                  conv(x, weights({24, 1, 3, 3}), {.pad = {1}, .groups = 24}, kDenseEpilogue),
+                  {DType::Int8});
   x = squeeze(average_pool(max_pool(x), {.kernel = {8}}));
   CHECK(reduce(Reduction::ArgMax, matmul(x, weights({24, 10})), {-1}).shape() == Shape{2});
   CHECK(chain.programs().size() == 1);
@@ -122,7 +123,7 @@ TEST_CASE("the smallest buffers either serve or are named") {
   const Tensor wide = chain.constant(Array(DType::Int16, {4, 4}));
   CHECK(
       refuses([&] { matmul(wide, wide); }, "at least 3 elements in the inp buffer, which holds 2"));
-  CHECK(refuses([&] { elementwise(Unary::Exp, wide); }, "in the acc buffer, which holds 2"));
+  CHECK(refuses([&] { elementwise(Unary::Tanh, wide); }, "in the acc buffer, which holds 2"));
   chain.run();
   CHECK(chain.read(y) == dense_layer(a, a).array());
 }
@@ -160,17 +161,16 @@ TEST_CASE("misuse is refused with its cause") {
        "another chain"},
       {[&] { matmul(a, a); }, "4 columns meet 3 rows"},
       {[&] {
-         matmul(a, chain.input(DType::Int16, {4, 5}));
+         matmul(a, chain.input(DType::Int32, {4, 5}));
        },
-       "not int8 and int16"},
+       "its second operand is int32"},
       {[&] { matmul(a, b, {.bias = a}); }, "does not broadcast to the result's [3, 5]"},
       {[&] {
          matmul(a, b, {.scale = std::vector{1, 2}});
        },
        "2 values for 5 output channels"},
-      {[&] { matmul(a, b, {.scale = 65536}); }, "from 0 to 65535"},
-      {[&] { matmul(a, b, {.output = {DType::Int8}, .clip = std::pair(0, 255)}); },
-       "upper clip bound is 255"},
+      {[&] { matmul(a, b, {.scale = NAN}); }, "the scale is nan"},
+      {[&] { matmul(a, b, {.clip = std::pair(6, 0)}); }, "the clip is from 6 to 0"},
       {[&] { dot(a, b); }, "integer word length"},
       {[&] {
          conv(image, kernel({2, 3, 1, 1}));
@@ -211,6 +211,51 @@ TEST_CASE("misuse is refused with its cause") {
       {[&] { squeeze(a, {0}); }, "not of extent 1"},
   };
   for (const auto& [misuse, cause] : misuses) CHECK(refuses(misuse, cause));
+}
+
+TEST_CASE("an operator that throws leaves its chain as it was") {
+  Trial trial(0);
+  const Numbers a = trial.numbers(DType::Int8, {20, 20});
+  const Tensor x = trial.chain.input(DType::Int8, a.shape);
+  const Tensor w = trial.tensor(a);
+  const Tensor y = matmul(x, x, kDenseEpilogue);
+  const auto state = [&] {
+    std::vector<size_t> sizes{trial.chain.buffers().size(), trial.chain.choices().size()};
+    for (const Program& program : trial.chain.programs())
+      sizes.push_back(program.instructions.size());
+    return sizes;
+  };
+  const auto before = state();
+  // By then both operands have been placed, one of them through the host and a second launch.
+  CHECK(refuses([&] { matmul(w, y, {.bias = trial.chain.input(DType::Int8, {3})}); },
+                "does not broadcast"));
+  CHECK(state() == before);
+  CHECK(trial.chain.read(w) == a.array());
+}
+
+TEST_CASE("an input is held to the bounds that its chain was built for") {
+  Trial trial(0);
+  const Tensor ones = trial.tensor({DType::Int8, {1, 1}, {1}});
+  const Tensor usual = trial.chain.input(DType::Int32, {1});
+  const Tensor any = trial.chain.input(DType::Int32, {1}, Interval::of(DType::Int32));
+  const Tensor narrow = matmul(ones, ones, {.bias = usual});
+  const Tensor wide = matmul(ones, ones, {.bias = any});
+  const Array greatest = Numbers{DType::Int32, {1}, {INT32_MAX}}.array();
+  CHECK(refuses([&] { trial.chain.write(usual, greatest); }, "give it wider bounds"));
+  trial.chain.write(usual, Numbers{DType::Int32, {1}, {1 << 30}}.array());
+  trial.chain.write(any, greatest);
+  trial.expect(narrow, {DType::Int32, {1, 1}, {(1 << 30) + 1}});
+  trial.expect(wide, {DType::Int64, {1, 1}, {int64_t{INT32_MAX} + 1}});
+}
+
+TEST_CASE("a safe format that would keep too few bits is asked for") {
+  Chain chain(Design{});
+  const Tensor x = chain.input(DType::Int16, {256, 256}).with_iwl(3);
+  CHECK(elementwise(Binary::Mul, x, x).type() == DType::Int16);
+  CHECK(matmul(x, x).type() == DType::Int32);
+  CHECK(refuses([&] { matmul(matmul(x, x), x); }, "name the dtype and iwl"));
+  CHECK(refuses([&] { elementwise(Unary::Exp, x); }, "name its iwl"));
+  CHECK(elementwise(Unary::Exp, x, {.iwl = 4}).iwl() == 4);
 }
 
 TEST_CASE("floats convert to fixed point and back") {

@@ -56,7 +56,13 @@ TEST_CASE("vtakit gemm multiplies text matrices") {
   CHECK(folder.product({"--relu"}, "c.CSV") == "431,0\n0,0\n");
   CHECK(folder.product({"--post-scale", "3,4"}) == "80 -1\n-128 -4\n");
   CHECK(folder.product({"--bias", folder.put("x", "1000;-1\r\n")}) == "1431 -6\n-12298 -20\n");
-  CHECK(folder.product({"--dtype", "int16", "--post-scale", "5,0"}) == "2155 -25\n-954 -95\n");
+  CHECK(folder.product({"--dtype", "int16", "--post-scale", "5,0"}) == "2155 -25\n-32768 -95\n");
+  CHECK(folder.product({"--dtype", "int16", "--post-scale", "5,0", "--overflow", "wrap"}) ==
+        "2155 -25\n-954 -95\n");
+  CHECK(folder.product({"--post-scale", "1,0", "--overflow", "wrap"}) == "-81 -5\n14 -19\n");
+  CHECK(folder.product({"--post-scale", "1,0", "--prelu", "1,7"}) == "127 -1\n-104 -1\n");
+  CHECK(folder.product({"--bias", folder.put("x", "2147483647 0")}) ==
+        "2147484078 -5\n2147470349 -19\n");
   CHECK(folder.product({"--dtype", "int16", "--prelu", "1,2"}) == "431 -2\n-3325 -5\n");
 
   const JsonInput report = JsonInput::parse(folder.run({"--json"}).out);
@@ -65,6 +71,13 @@ TEST_CASE("vtakit gemm multiplies text matrices") {
   CHECK(std::abs(report["kernel_seconds"].number() * 1e8 - cycles) < 0.01);
   CHECK(std::abs(report["kernel_efficiency"].number() * 256 * cycles - 12) < 0.01);
   CHECK(folder.run({"--csv"}).out.find("\nDATA_CSV:,16,100,2,3,2,36,") != std::string::npos);
+}
+
+TEST_CASE("vtakit gemm is exact for int16") {
+  const GemmFolder folder;
+  folder.put("a", "200 200 0\n30000 30000 30000\n");
+  folder.put("b", "100 30000\n100 30000\n0 30000\n");
+  CHECK(folder.product({"--dtype", "int16"}) == "40000 12000000\n6000000 2700000000\n");
 }
 
 TEST_CASE("vtakit gemm reads and writes .npy") {
@@ -76,7 +89,7 @@ TEST_CASE("vtakit gemm reads and writes .npy") {
        {npy("{'descr': '|i1', 'fortran_order': False, 'shape': (3,), }", "\1\2\3"),
         npy("{'descr': '>u2', 'fortran_order': False, 'shape': (1, 3), }", "\0\1\0\2\0\3"s)}) {
     folder.put("a", a);
-    CHECK(folder.product({"--dtype", "int16"}, "c.npy") == expected);
+    CHECK(folder.product({"--dtype", "int16", "--post-scale", "1,0"}, "c.npy") == expected);
   }
   folder.put("b", npy("{'descr': '|i1', 'fortran_order': True, 'shape': (3, 2), }",
                       "\x7f\2\x64\1\xfd\0"s));
@@ -86,7 +99,7 @@ TEST_CASE("vtakit gemm reads and writes .npy") {
 TEST_CASE("vtakit gemm names the place of bad input, and writes nothing") {
   const GemmFolder folder;
   CHECK(folder.refuses({"--post-scale", "3"}, "two whole numbers"));
-  CHECK(folder.refuses({"--post-scale", "70000,1"}, "the scale is 70000"));
+  CHECK(folder.refuses({"--post-scale", "1,256"}, "the shift is 256"));
   CHECK(folder.refuses({"--bias", folder.put("x", "1 2 3")}, "the bias is [1, 3]"));
   const std::string floats = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }";
   for (const auto& [content, cause] : std::vector<std::pair<std::string, std::string>>{

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "trial.hpp"
@@ -92,15 +93,17 @@ TEST_CASE("binary operators are exact, for any types, formats, broadcasts and sc
     }
     Output output = trial.any_output();
     if (fixed && trial.coin()) output.iwl = int(trial.between(-2, 20));
-    CAPTURE(op, a.type, a.shape, a_fraction, b.type, b.shape, b_fraction, output.rounding,
-            output.overflow);
+    CAPTURE(op, a.type, a.shape, a_fraction, b.type, b.shape, b_fraction, *output.rounding,
+            *output.overflow);
 
     const Tensor result = elementwise(op, x, y, output);
+    // A word length that the operator picked holds the result, up to its rounding.
+    const Overflow overflow = result.iwl() && !output.iwl ? Overflow::Saturate : *output.overflow;
     Numbers expected{*output.type, shape};
     for_each(shape, [&](const Shape& i) {
       const Exact exact =
-          apply(op, a[i], a_fraction, b[i], b_fraction, result.fraction_bits(), output.rounding);
-      expected[i] = narrowed(exact, expected.type, output.overflow);
+          apply(op, a[i], a_fraction, b[i], b_fraction, result.fraction_bits(), *output.rounding);
+      expected[i] = narrowed(exact, expected.type, overflow);
     });
     trial.expect(result, expected);
   });
@@ -110,27 +113,30 @@ TEST_CASE("cast, abs, relu and sqrt are exact") {
   for_each_trial(140, [](Trial& trial) {
     const Unary op = trial.one_of({Unary::Cast, Unary::Abs, Unary::Relu, Unary::Sqrt});
     const bool is_slow = op == Unary::Sqrt && trial.device.target() != Target::Vtakit;
-    Numbers values = trial.numbers(trial.any_type(), is_slow ? Shape{5} : any_shape(trial));
+    Numbers values =
+        trial.numbers(trial.any_type_or_int64(), is_slow ? Shape{5} : any_shape(trial));
     const Tensor x = operand(trial, values, trial.coin());
     Output output = trial.any_output();
     if (x.iwl() || trial.coin()) output.iwl = value_bits(*output.type) - int(trial.between(-3, 10));
-    CAPTURE(op, values.type, x.fraction_bits(), output.rounding, output.overflow);
+    CAPTURE(op, values.type, x.fraction_bits(), *output.rounding, *output.overflow);
     const Tensor result = elementwise(op, x, output);
 
     for (int64_t& value : values.values) {
       Exact exact = op == Unary::Cast  ? value
-                    : op == Unary::Abs ? std::abs(value)
+                    : op == Unary::Abs ? std::max<Exact>(value, -Exact{value})
                                        : std::max<int64_t>(value, 0);
       int fraction = x.fraction_bits();
-      if (op == Unary::Sqrt) {  // To 20 bits after the point, and one that tells of a remainder.
-        const Exact square = exact << (40 - fraction);
-        auto root = Exact(std::sqrt(double(square))) + 2;
+      if (op ==
+          Unary::Sqrt) {  // To 20 bits or more after the point, and one that tells of a remainder.
+        const int point = std::max(20, (fraction + 1) / 2);
+        const Exact square = exact << (2 * point - fraction);
+        auto root = Exact(sqrtl(square)) + 16;
         while (root * root > square) --root;
         exact = 2 * root + (root * root < square ? 1 : 0);
-        fraction = 21;
+        fraction = point + 1;
       }
-      value = narrowed(shifted(exact, fraction - result.fraction_bits(), output.rounding),
-                       *output.type, output.overflow);
+      value = narrowed(shifted(exact, fraction - result.fraction_bits(), *output.rounding),
+                       *output.type, *output.overflow);
     }
     values.type = *output.type;
     trial.expect(result, values);
@@ -164,7 +170,7 @@ TEST_CASE("exp, log, sigmoid and tanh are within one unit, or 2^-15, for every i
   std::iota(all.values.begin(), all.values.end(), -32768);
   for (const Unary op : functions) {
     for (const int iwl : {-1, 0, 3, 6, 15}) {
-      for (const std::optional<int> output_iwl : {std::optional<int>(), {0}, {4}}) {
+      for (const int output_iwl : {0, 4, 15}) {
         Trial trial(0);
         check(trial, op, all, iwl, {.iwl = output_iwl});
       }
@@ -176,7 +182,7 @@ TEST_CASE("exp, log, sigmoid and tanh are within one unit, or 2^-15, for every i
     };
     const Numbers values =
         trial.numbers(narrow_type(), {trial.device.target() == Target::Vtakit ? 200 : 5});
-    const auto iwl = int(trial.coin() ? trial.between(-2, 8) : trial.between(-32, 64));
+    const auto iwl = int(trial.coin() ? trial.between(-2, 8) : trial.between(-kMaxIwl, kMaxIwl));
     check(trial, trial.one_of(functions), values, iwl, {narrow_type(), int(trial.between(-8, 16))});
   });
 }
@@ -184,8 +190,11 @@ TEST_CASE("exp, log, sigmoid and tanh are within one unit, or 2^-15, for every i
 TEST_CASE("reductions over any axes find the sum, the extremes and their first places") {
   for_each_trial(175, [](Trial& trial) {
     const auto op = Reduction(trial.between(0, 4));
-    Numbers x = trial.numbers(trial.any_type(),
+    Numbers x = trial.numbers(trial.any_type_or_int64(),
                               trial.between(0, 9) == 0 ? Shape{2, 1301} : any_shape(trial));
+    if (op == Reduction::Sum && x.type == DType::Int64) {
+      for (int64_t& value : x.values) value >>= 14;  // Leaves room for the sum.
+    }
     const auto rank = std::ssize(x.shape);
     Shape axes;
     for (int64_t axis = 0; axis < rank; ++axis) {
@@ -204,6 +213,8 @@ TEST_CASE("reductions over any axes find the sum, the extremes and their first p
     CAPTURE(op, x.type, x.shape, axes);
 
     Numbers expected{op == Reduction::Min || op == Reduction::Max ? x.type : DType::Int32, kept};
+    const Tensor input =
+        op == Reduction::Sum && x.type == DType::Int64 ? trial.tensor(x) : operand(trial, x);
     for_each(kept, [&](const Shape& outer) {
       std::vector<int64_t> line;
       for_each(along, [&](Shape index) {
@@ -212,13 +223,15 @@ TEST_CASE("reductions over any axes find the sum, the extremes and their first p
       });
       const bool least = op == Reduction::Min || op == Reduction::ArgMin;
       const auto extreme = least ? std::ranges::min_element(line) : std::ranges::max_element(line);
-      expected[outer] = op == Reduction::Sum      ? int32_t(std::reduce(line.begin(), line.end()))
+      expected[outer] = op == Reduction::Sum      ? std::reduce(line.begin(), line.end())
                         : op >= Reduction::ArgMin ? extreme - line.begin()
                                                   : *extreme;
     });
     const bool keep = trial.coin();
     if (!keep) expected.shape = dropped;
-    trial.expect(reduce(op, operand(trial, x), axes, keep), expected);
+    const Tensor result = reduce(op, input, axes, keep);
+    if (op == Reduction::Sum && size_of(x.type) > 2) expected.type = result.type();
+    trial.expect(result, expected);
   });
 }
 
@@ -252,13 +265,13 @@ TEST_CASE("pooling ignores the padding, and the mask marks the first maximum") {
       size.push_back(inputs);
       out.push_back((inputs + pool.pad[i] + pool.pad_end[i] - taps) / stride + 1);
     }
-    Numbers x = trial.numbers(trial.any_type(), size);
+    Numbers x = trial.numbers(trial.any_type_or_int64(), size);
     const auto mask_index = [](Shape output, const Shape& tap) {
       output.insert(output.begin() + 2, tap.begin(), tap.end());
       return output;
     };
     Numbers greatest{x.type, out};
-    Numbers sums{x.type, out};
+    std::map<Shape, Exact> sums;
     Numbers counts{x.type, out};
     Numbers mask{DType::Int8, mask_index(out, pool.kernel)};
     Shape winner;
@@ -274,14 +287,15 @@ TEST_CASE("pooling ignores the padding, and the mask marks the first maximum") {
     if (same) pool = {.kernel = pool.kernel, .stride = pool.stride, .same = true};
     const Tensor input = operand(trial, x);
     trial.expect(max_pool(input, pool), greatest);
-    if (x.type == DType::Int32) return;
+    const auto rounding = Rounding(trial.between(0, 2));
+    Numbers averages{x.type, out};
+    for_each(out,
+             [&](const Shape& i) { averages[i] = int64_t(rounded(sums[i], counts[i], rounding)); });
+    trial.expect(average_pool(input, pool, {.rounding = rounding}), averages);
+    if (size_of(x.type) > 2) return;
     const auto [pooled, marks] = max_pool_with_argmax(input, pool);
     trial.expect(pooled, greatest);
     trial.expect(marks, mask);
-    const auto rounding = Rounding(trial.between(0, 2));
-    for_each(out,
-             [&](const Shape& i) { sums[i] = int64_t(rounded(sums[i], counts[i], rounding)); });
-    trial.expect(average_pool(input, pool, {.rounding = rounding}), sums);
   });
 }
 

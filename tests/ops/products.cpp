@@ -30,48 +30,50 @@ class RandomEpilogue {
     spec.output = trial.any_output();
     const int bits = 16 * size_of(operands) + 2 - value_bits(*spec.output.type);
     if (trial.between(0, 2) == 0) {
-      spec.output.iwl = int(trial.between(0, 20));
-      fraction_ = *spec.output.iwl - value_bits(type());
+      result_fraction_ = int(trial.between(0, 12));
+      spec.output.iwl = value_bits(type()) - result_fraction_;
     }
     const bool scales = trial.coin();
-    if (trial.coin()) bias_ = addend(trial.any_type(), spec.bias);
+    if (trial.coin()) bias_ = addend(trial.any_type_or_int64(), spec.bias);
     if (scales) spec.scale = per_channel(0, trial.one_of({6, 65535}));
-    spec.shift = per_channel(0, trial.one_of({std::max(bits, 1), bits + 16, 63, 255}));
-    if (trial.between(0, 3) == 0) offset_ = addend(DType::Int16, spec.offset);
+    spec.shift = per_channel(0, trial.one_of({std::max(bits, 1), std::max(bits, 0) + 16, 63, 255}));
+    if (trial.between(0, 3) == 0) offset_ = addend(trial.any_type_or_int64(), spec.offset);
     spec.relu = trial.between(0, 3) == 0;
-    if (!spec.relu && trial.between(0, 2) == 0) {
+    if (!spec.relu && !spec.output.iwl && trial.between(0, 2) == 0) {
       spec.slope = per_channel(-512, 511);
       spec.slope_shift = int32_t(trial.between(0, 12));
     }
     if (trial.between(0, 3) == 0) spec.clip = {spec.output.type == DType::UInt8 ? 3 : -90, 100};
   }
 
-  DType type() const { return spec.output.type.value_or(DType::Int32); }
+  DType type() const {
+    return spec.output.type.value_or(operands_ == DType::Int8 ? DType::Int32 : DType::Int64);
+  }
 
   /// An operand, in fixed point if the result is.
   Tensor operand(Trial& trial, const Numbers& values) {
     Tensor tensor = trial.tensor(values);
-    if (spec.output.iwl) tensor = tensor.with_iwl(int(trial.between(-2, 8)));
-    fraction_ += tensor.fraction_bits();
+    if (spec.output.iwl) tensor = tensor.with_iwl(int(trial.between(-2, 7)));
+    operand_fraction_ += tensor.fraction_bits();
     return tensor;
   }
 
   int64_t operator()(Exact sum, const Shape& index) {
     const auto of_channel = [&](const PerChannel& numbers) {
-      return numbers.values[numbers.values.size() == 1 ? 0 : size_t(index[channel_axis_])];
+      return int(numbers.values[numbers.values.size() == 1 ? 0 : size_t(index[channel_axis_])]);
     };
-    const Overflow overflow = spec.output.overflow;
-    sum += bias_ ? (*bias_)[index] : 0;
-    sum = (operands_ == DType::Int8 ? wrap(sum, 32) : sum) * of_channel(spec.scale);
-    if (overflow == Overflow::Wrap) sum = wrap(sum, 48);
-    sum = shifted(sum, of_channel(spec.shift) + fraction_, spec.output.rounding) +
-          (offset_ ? (*offset_)[index] : 0);
-    int64_t y = narrowed(sum, type(), overflow);
+    if (bias_) sum += Exact{(*bias_)[index]} << operand_fraction_;
+    Exact y = shifted(sum * of_channel(spec.scale),
+                      of_channel(spec.shift) + operand_fraction_ - result_fraction_,
+                      spec.output.rounding.value_or(Rounding::Down));
+    if (offset_) y += Exact{(*offset_)[index]} << result_fraction_;
     if (y < 0 && spec.relu) y = 0;
-    if (y < 0 && spec.slope) {
-      y = narrowed(Exact{y} * of_channel(*spec.slope) >> spec.slope_shift, type(), overflow);
+    if (y < 0 && spec.slope) y = y * of_channel(*spec.slope) >> spec.slope_shift;
+    if (spec.clip) {
+      y = std::clamp(y, Exact(spec.clip->first) << result_fraction_,
+                     Exact(spec.clip->second) << result_fraction_);
     }
-    return spec.clip ? std::clamp<int64_t>(y, spec.clip->first, spec.clip->second) : y;
+    return narrowed(y, type(), spec.output.overflow.value_or(Overflow::Saturate));
   }
 
   /// Applies the formula to exact sums.
@@ -86,7 +88,8 @@ class RandomEpilogue {
  private:
   DType operands_;
   size_t channel_axis_;
-  int fraction_ = 0;  // The operands' fraction bits, less the result's.
+  int operand_fraction_ = 0;
+  int result_fraction_ = 0;
   std::optional<Numbers> bias_;
   std::optional<Numbers> offset_;
 };
@@ -147,9 +150,8 @@ struct RandomWindow {
       for (size_t i = 0; i < axes; ++i) {
         const int64_t reach = index[axes + i] * window.dilation[i];
         const int64_t spread = transposed ? window.stride[i] : window.upscale[i];
-        const int64_t at =
-            transposed ? index[i] + reach - ((kernel[i] - 1) * window.dilation[i] - window.pad[i])
-                       : index[i] * window.stride[i] + reach - window.pad[i];
+        const int64_t at = transposed ? index[i] + window.pad[i] - reach
+                                      : index[i] * window.stride[i] + reach - window.pad[i];
         if (at < 0 || at >= size[i] * spread || (transposed && at % spread != 0)) return;
         meeting = {meeting[0] * output[i] + index[i], meeting[1] * kernel[i] + index[axes + i],
                    meeting[2] * size[i] + at / spread};
@@ -176,7 +178,9 @@ void check_convolution(Trial& trial, Pass pass) {
   const int64_t inputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
   const int64_t outputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
   Numbers x = trial.numbers(type, joined({batch, groups * inputs}, c.size));
-  Numbers w = trial.numbers(type, joined({groups * outputs, inputs}, c.kernel));
+  Numbers w = trial.numbers(type, joined(pass == Pass::Transposed ? Shape{groups * inputs, outputs}
+                                                                  : Shape{groups * outputs, inputs},
+                                         c.kernel));
   Numbers y = trial.numbers(type, joined({batch, groups * outputs}, c.output));
   CAPTURE(x.shape, w.shape, y.shape, groups, c.window.stride, c.window.dilation, c.window.upscale);
 
@@ -193,8 +197,9 @@ void check_convolution(Trial& trial, Pass pass) {
   std::ranges::fill(sums.values, 0);
   for_each({batch, groups, outputs, inputs}, [&](const Shape& i) {
     int64_t* xs = x.values.data() + ((i[0] * groups + i[1]) * inputs + i[3]) * count_values(c.size);
-    int64_t* ws =
-        w.values.data() + ((i[1] * outputs + i[2]) * inputs + i[3]) * count_values(c.kernel);
+    const int64_t filter = pass == Pass::Transposed ? (i[1] * inputs + i[3]) * outputs + i[2]
+                                                    : (i[1] * outputs + i[2]) * inputs + i[3];
+    int64_t* ws = w.values.data() + filter * count_values(c.kernel);
     int64_t* ys =
         y.values.data() + ((i[0] * groups + i[1]) * outputs + i[2]) * count_values(c.output);
     for (const auto& [output, tap, input] : c.meetings) {
@@ -240,7 +245,24 @@ TEST_CASE("matmul tiles each extent past the default buffers and the instruction
       Trial trial(seed);
       const Numbers a = trial.numbers(DType::Int8, {mkn[0], mkn[1]});
       const Numbers b = trial.numbers(DType::Int8, {mkn[1], mkn[2]});
-      trial.expect(matmul(trial.tensor(a), trial.tensor(b)), product_of(a, b));
+      Numbers sums = product_of(a, b);
+      if (mkn[1] >= 1 << 17) sums.type = DType::Int64;
+      trial.expect(matmul(trial.tensor(a), trial.tensor(b)), sums);
+    }
+  }
+}
+
+TEST_CASE("long sums of extremes are exact") {
+  for (const DType type : {DType::Int8, DType::Int16}) {
+    for (const int64_t k : {112'000, 131'071, 131'072, 300'001}) {
+      Trial trial(k % 2 == 0 ? 0 : 7);
+      const Numbers a{type, {1, k}, Shape(size_t(k), lowest(type))};
+      Numbers b{type, {k, 2}};
+      for (size_t i = 0; i < b.values.size(); ++i)
+        b.values[i] = i % 2 == 0 ? lowest(type) : highest(type);
+      Numbers sums = product_of(a, b);
+      if (type == DType::Int16 || k >= 1 << 17) sums.type = DType::Int64;
+      trial.expect(matmul(trial.tensor(a), trial.tensor(b)), sums);
     }
   }
 }
@@ -342,7 +364,7 @@ TEST_CASE("any valid configuration either gives the right values or names its sm
   CHECK(served > 45);
 }
 
-TEST_CASE("conv_transpose equals summation over the input with its zeros") {
+TEST_CASE("conv_transpose adds a multiple of the kernel for each input, as ONNX's does") {
   for_each_trial(70, [](Trial& trial) { check_convolution(trial, Pass::Transposed); });
 }
 

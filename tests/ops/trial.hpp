@@ -78,7 +78,7 @@ inline Exact shifted(Exact value, int amount, Rounding rounding) {
 }
 
 inline int64_t narrowed(Exact value, DType type, Overflow overflow) {
-  if (overflow == Overflow::Saturate && type != DType::Int32) {
+  if (overflow == Overflow::Saturate) {
     return int64_t(std::clamp<Exact>(value, lowest(type), highest(type)));
   }
   return int64_t(type == DType::UInt8 ? value & 255 : wrap(value, 8 * size_of(type)));
@@ -106,11 +106,11 @@ class Trial {
                   : std::min<int64_t>(most, one_of({1, 1, 2, 7, 13, 16, 17, 31, 32}));
   }
   DType any_type() { return one_of({DType::Int8, DType::UInt8, DType::Int16, DType::Int32}); }
+  DType any_type_or_int64() { return between(0, 4) == 0 ? DType::Int64 : any_type(); }
   Output any_output() {
-    return {any_type(),
-            {},
-            Rounding(between(0, 2)),
-            between(0, 2) == 0 ? Overflow::Wrap : Overflow::Saturate};
+    return {.type = any_type_or_int64(),
+            .rounding = Rounding(between(0, 2)),
+            .overflow = between(0, 2) == 0 ? Overflow::Wrap : Overflow::Saturate};
   }
 
   /// Of every magnitude, with many extremes.
@@ -118,7 +118,8 @@ class Trial {
     Numbers result{type, shape};
     for (int64_t& value : result.values) {
       const auto kind = random() % 8;
-      value = narrowed(random(), type, Overflow::Wrap) >>
+      const Exact high = type == DType::Int64 ? Exact{random()} << 32 : 0;
+      value = narrowed(high + random(), type, Overflow::Wrap) >>
               (kind == 2 ? between(0, value_bits(type)) : 0);
       if (kind < 2) value = kind == 0 ? lowest(type) : highest(type);
     }
@@ -130,7 +131,11 @@ class Trial {
   void expect(const Tensor& tensor, const Numbers& expected) {
     INFO(fmt::format("seed {}, {} {} {}", seed_, name(device.design().core), name(device.target()),
                      to_json(device.config())));
-    for (const Diagnostic& warning : chain.run().warnings) FAIL(warning.message);
+    const RunResult run = chain.run();
+    for (const Diagnostic& warning : run.warnings) FAIL(warning.message);
+    uint64_t allowance = 0;
+    for (const Program& program : chain.programs()) allowance += program.cycle_allowance;
+    REQUIRE(run.counters.cycles() <= allowance);
     REQUIRE(tensor.type() == expected.type);
     REQUIRE(tensor.shape() == expected.shape);
     const Numbers actual = numbers_of(chain.read(tensor));

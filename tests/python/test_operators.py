@@ -50,34 +50,46 @@ def in_records(x):
 )
 def test_any_strides(draw, view, dtype):
     x = view(draw(40, 40, dtype=dtype))
-    assert_array_equal(vtakit.matmul(x, x), (wide(x) @ wide(x)).astype(np.int32))
+    assert_array_equal(vtakit.matmul(x, x), wide(x) @ wide(x))
 
 
 @pytest.mark.parametrize(
     ("b", "error", "words"),
     [
-        (np.ones((4, 4), np.int64), TypeError, "int64"),
+        (np.ones((4, 4), np.uint64), TypeError, "b: the dtype is uint64"),
         (np.ones((4, 4), bool), TypeError, "bool"),
         (np.ones((4, 4), ">i2"), TypeError, ">i2"),
         ([[1] * 4] * 4, TypeError, "not list"),
         (None, TypeError, "NoneType"),
         (np.ones((4, 4), np.float32), vtakit.Error, "float32"),
-        (np.ones((4, 4), np.int16), vtakit.Error, "int16"),
+        (np.full((4, 4), 40_000), vtakit.Error, "second operand is int64"),
         (np.ones((5, 4), np.int8), vtakit.Error, r"\[5, 4\]"),
         (np.ones((4, 0), np.int8), vtakit.Error, r"\[4, 0\]"),
     ],
 )
-def test_nothing_is_cast(b, error, words):
+def test_no_value_is_cast(b, error, words):
     with pytest.raises(error, match=words):
         vtakit.matmul(np.ones((4, 4), np.int8), b)
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"stride": 2}, {"rounding": "even"}, {"shift": 1.5}, {"scale": np.ones(4, np.float32)}],
+    [
+        {"stride": 2},
+        {"rounding": "even"},
+        {"shift": 1.5},
+        {"scale": "2"},
+        {"bias": [[1], [1, 2]]},
+        {"clip": 6},
+        {"relu": "no"},
+        {"iwl": 2.0},
+        {"dtype": "int9"},
+        {"transpose": True},
+        {"device": "sim"},
+    ],
 )
-def test_wrong_options_raise(draw, options):
-    with pytest.raises(TypeError, match=next(iter(options))):
+def test_an_argument_error_names_that_argument_first(draw, options):
+    with pytest.raises(TypeError, match=f"^(unexpected keyword argument ')?{next(iter(options))}"):
         vtakit.matmul(draw(4, 4), draw(4, 4), **options)
 
 
@@ -119,17 +131,16 @@ def test_convolutions(draw):
     dw = vtakit.conv_backward_weights(x, error, (3, 3), stride=2, pad=1)
     assert (y * error).sum() == (wide(x) * dx).sum() == (wide(w) * dw).sum()
 
-    spread = np.zeros((2, 5, 17, 17), np.int8)
-    spread[:, :, ::2, ::2] = x
-    assert_array_equal(vtakit.conv_transpose(x, w, stride=2, pad=1), correlate(spread, w, pad=1))
+    assert_array_equal(vtakit.conv_transpose(error, w, stride=2, pad=1), dx)
 
 
 @pytest.mark.parametrize("name", ["add", "subtract", "multiply", "minimum", "maximum", "equal"])
 def test_binary(draw, name):
     ours, theirs = getattr(vtakit, name), getattr(np, name)
     a, b = draw(6, 19), draw(19)
-    assert_array_equal(ours(a, b), np.clip(theirs(wide(a), b), -128, 127))
-    assert_array_equal(ours(np.int8(3), a), np.clip(theirs(3, wide(a)), -128, 127))
+    assert_array_equal(ours(a, b), theirs(wide(a), b))
+    assert_array_equal(ours(a, b, dtype="int8"), np.clip(theirs(wide(a), b), -128, 127))
+    assert_array_equal(ours(np.int8(3), a), theirs(3, wide(a)))
 
 
 def test_other_integer_operators(draw):

@@ -62,11 +62,14 @@ class Gemm {
     arguments.flag("--relu", relu_, "C = max(C, 0)");
     arguments.option("--prelu", "SLOPE,SHIFT", "C = C x SLOPE >> SHIFT where C < 0",
                      [this](const std::string& text) { prelu_ = parse_pair(text); });
+    arguments.choice("--overflow", overflow_, ops::kOverflowNames,
+                     "What a scaled value does past its type. With wrap, int16 is GEMX's formula");
     arguments.flag("--json", json_, "Print one JSON object");
     arguments.flag("--csv", csv_, "Print GEMX's two DATA_CSV lines");
     arguments.footer(
-        "With int8, C is exact int32, or after --post-scale saturated int8. With int16, C wraps to "
-        "int16 as in Xilinx GEMX.");
+        "C is exact: int32 for int8, or int64 where that may be needed. After --post-scale it has "
+        "the "
+        "type of A and B.");
     tuning_flags(arguments, tuning_);
     device_flags(arguments, device_);
   }
@@ -86,11 +89,10 @@ class Gemm {
     const ops::Tensor left = chain.input(type_, a.shape());
     const ops::Tensor right = chain.input(type_, b.shape());
     ops::Epilogue epilogue = make_epilogue();
-    if (bias) epilogue.bias = chain.input(DType::Int32, bias->shape());
+    if (bias) epilogue.bias = chain.constant(*bias);
     const ops::Tensor product = multiply(left, right, epilogue);
     chain.write(left, a);
     chain.write(right, b);
-    if (bias) chain.write(*epilogue.bias, *bias);
     chain.prepare();
     const Timer launch;
     const RunResult result = chain.run();
@@ -114,8 +116,11 @@ class Gemm {
  private:
   ops::Epilogue make_epilogue() const {
     const auto [scale, shift] = post_scale_.value_or(std::pair(1, 0));
-    ops::Epilogue epilogue = ops::gemx_epilogue({}, scale, shift);
-    if (type_ == DType::Int8) epilogue.output = {post_scale_ ? DType::Int8 : DType::Int32};
+    const bool wraps = overflow_ == ops::Overflow::Wrap;
+    ops::Epilogue epilogue{.scale = scale, .shift = shift};
+    if (post_scale_ || wraps)
+      epilogue.output = {.type = post_scale_ ? type_ : DType::Int32, .overflow = overflow_};
+    if (wraps && type_ == DType::Int16) epilogue = ops::gemx_epilogue({}, scale, shift);
     epilogue.relu = relu_;
     if (prelu_) std::tie(epilogue.slope, epilogue.slope_shift) = *prelu_;
     return epilogue;
@@ -178,6 +183,7 @@ class Gemm {
   ops::Transpose transpose_ = ops::Transpose::None;
   std::optional<std::pair<int32_t, int32_t>> post_scale_;
   std::optional<std::pair<int32_t, int32_t>> prelu_;
+  ops::Overflow overflow_ = ops::Overflow::Saturate;
   bool relu_ = false;
   bool json_ = false;
   bool csv_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,17 +15,17 @@
 
 namespace vtakit::ops {
 
-/// The device computes on the four integer types. Floats reach it through quantize().
-enum class DType : uint8_t { Int8, UInt8, Int16, Int32, Float32, Float64 };
-inline constexpr std::array<std::string_view, 6> kDTypeNames{"int8",  "uint8",   "int16",
-                                                             "int32", "float32", "float64"};
+/// The device computes on the integer types. Floats reach it through quantize().
+enum class DType : uint8_t { Int8, UInt8, Int16, Int32, Int64, Float32, Float64 };
+inline constexpr std::array<std::string_view, 7> kDTypeNames{"int8",  "uint8",   "int16",  "int32",
+                                                             "int64", "float32", "float64"};
 constexpr std::string_view name(DType type) { return kDTypeNames.at(size_t(type)); }
 
-constexpr int size_of(DType type) { return std::array{1, 1, 2, 4, 4, 8}.at(size_t(type)); }
-constexpr bool is_integer(DType type) { return type <= DType::Int32; }
+constexpr int size_of(DType type) { return std::array{1, 1, 2, 4, 8, 4, 8}.at(size_t(type)); }
+constexpr bool is_integer(DType type) { return type <= DType::Int64; }
 /// The bits of an integer type below its sign.
 constexpr int value_bits(DType type) { return 8 * size_of(type) - (type == DType::UInt8 ? 0 : 1); }
-constexpr int64_t highest(DType type) { return (int64_t{1} << value_bits(type)) - 1; }
+constexpr int64_t highest(DType type) { return INT64_MAX >> (63 - value_bits(type)); }
 constexpr int64_t lowest(DType type) { return type == DType::UInt8 ? 0 : -highest(type) - 1; }
 
 /// Returns visit(T{}) for the C++ type T of `type`.
@@ -35,6 +36,7 @@ constexpr decltype(auto) with_type(DType type, Visit visit) {
     case DType::UInt8: return visit(uint8_t{});
     case DType::Int16: return visit(int16_t{});
     case DType::Int32: return visit(int32_t{});
+    case DType::Int64: return visit(int64_t{});
     case DType::Float32: return visit(float{});
     default: return visit(double{});
   }
@@ -113,6 +115,20 @@ class Array {
   Shape shape_;
   std::vector<std::byte> bytes_;
 };
+
+/// Whole numbers from `lo` to `hi`, both included.
+struct Interval {
+  int64_t lo = INT32_MIN;
+  int64_t hi = INT32_MAX;
+
+  static constexpr Interval of(DType type) { return {lowest(type), highest(type)}; }
+  constexpr int64_t magnitude() const { return std::max(-lo, hi); }
+  constexpr bool contains(Interval other) const { return lo <= other.lo && other.hi <= hi; }
+  bool operator==(const Interval&) const = default;
+};
+
+/// The least and the greatest of some integers.
+Interval extremes(const View& values);
 
 /// The nearest integers to values x scale, saturated. Throws Error on a NaN.
 Array quantize(const View& values, DType type, double scale);

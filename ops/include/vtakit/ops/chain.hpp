@@ -12,6 +12,9 @@ namespace vtakit::ops {
 
 class Graph;
 
+/// Enough for every float32.
+inline constexpr int kMaxIwl = 128;
+
 /// A handle on values in device memory: an input of a Chain, or the result of an operator.
 class Tensor {
  public:
@@ -23,7 +26,7 @@ class Tensor {
   /// Plain integers have none.
   std::optional<int> iwl() const { return iwl_; }
   int fraction_bits() const { return iwl_ ? value_bits(type_) - *iwl_ : 0; }
-  /// The same bits under another word length, from -32 to 64.
+  /// The same bits under another word length, from -kMaxIwl to kMaxIwl.
   Tensor with_iwl(std::optional<int> iwl) const;
 
  private:
@@ -37,6 +40,12 @@ class Tensor {
   std::optional<int> iwl_;
 };
 
+/// Values on the host, with the word length that gives them their meaning.
+struct FixedArray {
+  Array mantissas;
+  std::optional<int> iwl;  ///< None for plain integers.
+};
+
 /// Operators that run together, any number of times. Each operator joins the chain of its tensors.
 ///
 ///     Chain chain(device);
@@ -46,7 +55,8 @@ class Tensor {
 ///     chain.run();
 ///     Array result = chain.read(y);
 ///
-/// Copies share one chain. Use it and its tensors from one thread at a time. Misuse throws Error.
+/// Copies share one chain. Use it and its tensors from one thread at a time. Misuse throws Error,
+/// and an operator that throws leaves its chain as it was.
 class Chain {
  public:
   /// The device must outlive the use of the chain and its tensors.
@@ -54,8 +64,15 @@ class Chain {
   /// A chain without a device or data, which can only estimate().
   explicit Chain(const Design& design, Tuning tuning = {}, Target target = Target::Vtakit);
 
-  Tensor input(DType type, const Shape& shape);
-  /// An input that is written at once.
+  /// A chain for one operator on data that is at hand, in which word lengths follow that data.
+  /// Its constants are not copied, so they must outlive it. Read its result with read_fixed().
+  static Chain for_one_call(Device& device, Tuning tuning = {});
+
+  /// `bounds` promises that every value lies within them, which can make results narrower and more
+  /// precise. write() holds the values to that.
+  Tensor input(DType type, const Shape& shape, std::optional<Interval> bounds = {});
+  /// An input that is written at once. Where a result's format depends on its values, their least
+  /// and greatest become its bounds.
   Tensor constant(const View& values);
 
   /// Sets an input until it is written again. Once its operators have been added, this packs
@@ -64,7 +81,9 @@ class Chain {
   /// Assembles the program and places it on the device, which the first run would do otherwise.
   void prepare();
   RunResult run();
+  /// Of a fixed-point tensor, these are the mantissas.
   Array read(const Tensor& tensor) const;
+  FixedArray read_fixed(const Tensor& tensor) const;
 
   /// The counters of a run, from the cycle model.
   Counters estimate();
@@ -78,6 +97,8 @@ class Chain {
   std::vector<const Buffer*> buffers() const;
 
  private:
+  explicit Chain(std::shared_ptr<Graph> graph) : graph_(std::move(graph)) {}
+
   std::shared_ptr<Graph> graph_;
 };
 

@@ -19,47 +19,56 @@ namespace vtakit::ops {
 enum class Rounding : uint8_t { Down, Nearest, Up };
 inline constexpr std::array<std::string_view, 3> kRoundingNames{"down", "nearest", "up"};
 
-/// An int32 result always wraps.
 enum class Overflow : uint8_t { Saturate, Wrap };
 inline constexpr std::array<std::string_view, 2> kOverflowNames{"saturate", "wrap"};
 
 /// The format of a result, and how the exact value is brought into it.
+///
+/// Where none of `type`, `iwl` and `overflow` is named, the operator picks a format that holds the
+/// true result, or throws Error.
 struct Output {
-  /// By default int32 for sums and matrix products of plain integers, and otherwise the widest
-  /// operand's.
   std::optional<DType> type;
-  /// By default none for plain integers, and for fixed point enough for any result.
   std::optional<int> iwl;
-  Rounding rounding = Rounding::Down;
-  Overflow overflow = Overflow::Saturate;
+  /// By default Down, as `>>` rounds; but Nearest where the operator picks the word length, or a
+  /// number such as 0.1 had to be rounded.
+  std::optional<Rounding> rounding;
+  /// By default Saturate.
+  std::optional<Overflow> overflow;
+
+  bool names_format() const { return type || iwl || overflow; }
 };
 
-// ---- Products and convolutions, of two int8 or two int16 tensors ----
+// ---- Products and convolutions, of tensors whose values have at most 16 bits ----
 
 /// One number for the whole tensor, or one for each output channel.
 struct PerChannel {
-  PerChannel(int32_t value) : values{value} {}
-  PerChannel(std::vector<int32_t> each) : values(std::move(each)) {}
-  std::vector<int32_t> values;
+  PerChannel(double value) : values{value} {}
+  template <class Number>
+  PerChannel(const std::vector<Number>& each) : values(each.begin(), each.end()) {}
+  std::vector<double> values;
 };
 
 /// What happens to each sum before it is stored:
 ///
-///     y = output(((sum + bias) x scale >> shift) + offset)
+///     y = ((sum + bias) x scale >> shift) + offset
 ///     y = y < 0 ? y x slope >> slope_shift : y
-///     y = clip(y)
+///     result = output(clip(y))
+///
+/// Every term means its real value, whatever the formats of the tensors.
 struct Epilogue {
   Output output;
-  /// Integers: a vector with one for each output channel, or anything of the result's rank that
-  /// broadcasts to it.
+  /// A vector with one value for each output channel, or whatever broadcasts to the result.
   std::optional<Tensor> bias;
-  PerChannel scale = 1;          ///< From 0 to 65535.
-  PerChannel shift = 0;          ///< From 0 to 255.
-  std::optional<Tensor> offset;  ///< Shaped like a bias, and within 2^29 of zero.
+  PerChannel scale = 1;
+  PerChannel shift = 0;          ///< Whole numbers from 0 to 255.
+  std::optional<Tensor> offset;  ///< Shaped like a bias.
   bool relu = false;
-  std::optional<PerChannel> slope;  ///< PReLU, from -32768 to 32767.
+  std::optional<PerChannel> slope;  ///< PReLU.
   int32_t slope_shift = 0;          ///< From 0 to 63.
-  std::optional<std::pair<int32_t, int32_t>> clip;
+  std::optional<std::pair<double, double>> clip;
+  /// Xilinx GEMX's order: the scaled sum wraps at 48 bits, and y is brought into the output's
+  /// format before the activation too.
+  bool as_gemx = false;
 };
 
 /// Which operands are stored transposed.
@@ -74,7 +83,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue = {},
 /// The int16 epilogue of Xilinx GEMX's GEMM. Its FCN adds a slope and a slope_shift.
 Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift);
 
-/// Flexpoint's dot: a fixed-point matmul that rounds up and saturates.
+/// Flexpoint's dot: a fixed-point matmul that rounds up and saturates. Its word length is by
+/// default the sum of the operands' and ceil(log2 K).
 Tensor dot(const Tensor& a, const Tensor& b, Transpose transpose = Transpose::None,
            std::optional<int> iwl = {});
 
@@ -92,8 +102,8 @@ struct Window {
 /// Cross-correlates x [N, C, spatial...] with w [O, C / groups, kernel...].
 Tensor conv(const Tensor& x, const Tensor& w, const Window& window = {},
             const Epilogue& epilogue = {});
-/// Cross-correlates w [O, C / groups, kernel...] with x after inserting stride - 1 zeros and
-/// padding by kernel - 1 - pad. The zeros are never multiplied.
+/// ONNX's and PyTorch's transposed convolution: each value of x [N, C, spatial...] adds a multiple
+/// of w [C, O / groups, kernel...] to the result. Their output padding is pad - pad_end.
 Tensor conv_transpose(const Tensor& x, const Tensor& w, const Window& window = {},
                       const Epilogue& epilogue = {});
 /// The gradient of conv's x, whose spatial extents are `size`, from that of its result.
@@ -112,10 +122,10 @@ enum class Unary : uint8_t { Cast, Abs, Relu, Exp, Log, Sqrt, Sigmoid, Tanh };
 inline constexpr std::array<std::string_view, 8> kUnaryNames{"cast", "abs",  "relu",    "exp",
                                                              "log",  "sqrt", "sigmoid", "tanh"};
 
-/// A double that is no int32 is rounded to 15 significant bits.
-using TensorOrScalar = std::variant<Tensor, int32_t, double>;
+using TensorOrScalar = std::variant<Tensor, int64_t, double>;
 
-/// Broadcasts as NumPy does. Division by zero gives 0; Equal gives int8 ones and zeros.
+/// Broadcasts as NumPy does. Equal gives int8 ones and zeros. Unless `output` names a format,
+/// Chain::run() throws Error on a division by zero, a root of x < 0 or a logarithm of x <= 0.
 Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
                    const Output& output = {});
 Tensor elementwise(Unary op, const Tensor& x, const Output& output = {});
@@ -126,8 +136,8 @@ enum class Reduction : uint8_t { Sum, Min, Max, ArgMin, ArgMax };
 inline constexpr std::array<std::string_view, 5> kReductionNames{"sum", "min", "max", "argmin",
                                                                  "argmax"};
 
-/// Over `axes`, which may count from the end; over all if there are none. Sums are int32. ArgMin
-/// and ArgMax give the int32 index, row-major among `axes`, of the first extreme.
+/// Over `axes`, which may count from the end; over all if there are none. Sums are exact, as int32
+/// or int64. ArgMin and ArgMax give the int32 index, row-major among `axes`, of the first extreme.
 Tensor reduce(Reduction op, const Tensor& x, const Shape& axes = {}, bool keep_axes = false);
 /// How many values of two tensors of one shape are equal: an int32 of shape [1].
 Tensor equal_count(const Tensor& a, const Tensor& b);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "vtakit/ops/operators.hpp"
+
+namespace vtakit::ops {
+
+/// A transposed convolution as the device runs it, and as TVM lays it out: cross-correlates
+/// w [O, C / groups, kernel...] with x after inserting stride - 1 zeros and padding by
+/// kernel - 1 - pad. The zeros are never multiplied.
+Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
+                   const Epilogue& epilogue);
+
+}  // namespace vtakit::ops
