@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "grid.hpp"
+#include "codegen/grid.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {

@@ -1,0 +1,247 @@
+#include "codegen/emitter.hpp"
+
+#include <utility>
+
+namespace vtakit::ops {
+namespace {
+
+constexpr uint32_t kLongestLoop = (1U << 14) - 1;
+constexpr int64_t kLongestTransfer = UINT16_MAX;
+constexpr double kInstructionCycles = 10;
+// A micro-op takes a cycle to load, but most kernels are used more than once.
+constexpr double kMicroOpCycles = 0.25;
+// Far more than a step of a loop takes on any core. A MUL may be made of shifts and adds.
+constexpr uint64_t kAllowedPerStep = 16;
+constexpr uint64_t kAllowedPerMultiply = 4096;
+
+// Orders the axes that count by falling stride in `grid`, and says how many there are.
+size_t order_axes(const Index& count, const Grid& grid, std::array<size_t, kMaxRank>& axes) {
+  size_t used = 0;
+  for (size_t axis = 0; axis < kMaxRank; ++axis) {
+    if (count[axis] == 1) continue;
+    size_t at = used++;
+    for (; at > 0 && grid.stride[axes[at - 1]] < grid.stride[axis]; --at) axes[at] = axes[at - 1];
+    axes[at] = axis;
+  }
+  return used;
+}
+
+}  // namespace
+
+struct Emitter::Nest {
+  Nest(const Index& count, const Grid& dst, const Grid& src, const Grid& wgt,
+       std::span<const MicroOp> offsets = kNoTaps)
+      : first{uint32_t(dst.base), uint32_t(src.base), uint32_t(wgt.base)}, taps(offsets) {
+    loops.fill({});
+    std::array<size_t, kMaxRank> axes{};
+    for (const size_t axis : std::span(axes).first(order_axes(count, dst, axes))) {
+      const Loop loop{uint32_t(count[axis]), uint32_t(dst.stride[axis]), uint32_t(src.stride[axis]),
+                      uint32_t(wgt.stride[axis])};
+      Loop& last = loops[size == 0 ? 0 : size - 1];
+      const uint32_t n = loop.count;
+      if (size != 0 && last == Loop{last.count, n * loop.dst, n * loop.src, n * loop.wgt}) {
+        last = {last.count * n, loop.dst, loop.src, loop.wgt};
+      } else {
+        loops[size++] = loop;
+      }
+    }
+  }
+
+  // The iterations of one loop before `at`, and those from there on.
+  std::pair<Nest, Nest> split(size_t loop, uint32_t at) const {
+    std::pair<Nest, Nest> parts{*this, *this};
+    parts.first.loops[loop].count = at;
+    parts.second.loops[loop].count -= at;
+    parts.second.first = step(first, loops[loop], at);
+    return parts;
+  }
+
+  static MicroOp step(const MicroOp& uop, const auto& by, uint32_t times = 1) {
+    return {uop.dst + times * by.dst, uop.src + times * by.src, uop.wgt + times * by.wgt};
+  }
+
+  MicroOp first;
+  std::span<const MicroOp> taps;
+  std::array<Loop, kMaxRank + 2> loops;  // Those past `size` run once.
+  size_t size = 0;
+};
+
+struct Emitter::Plan {
+  size_t outer = 0;
+  size_t inner = 0;
+  std::optional<size_t> paired;
+  uint64_t uops = 0;
+  double cycles = 0;
+};
+
+Rectangles::Rectangles(const Index& count, const Grid& chip, const Grid& dram)
+    : rest(chip.distinct(count)) {
+  std::array<size_t, kMaxRank> axes{};
+  size_t left = order_axes(rest, chip, axes);
+  const auto take_while_spaced = [&](int64_t spacing) {
+    int64_t taken = 1;
+    for (; left > 0 && dram.stride[axes[left - 1]] == taken * spacing; --left) {
+      taken *= std::exchange(rest[axes[left - 1]], 1);
+    }
+    return taken;
+  };
+  width = take_while_spaced(1);
+  stride = left > 0 ? dram.stride[axes[left - 1]] : 0;
+  height = stride <= kLongestTransfer ? take_while_spaced(stride) : 1;
+}
+
+Emitter::Emitter(const Hardware& hardware)
+    : hardware_(hardware), builder_(hardware.config(), hardware.target) {
+  const int64_t first = hardware.depth(Memory::Acc) - hardware.scratch();
+  if (hardware.scratch() != 0 && first >= 0) {
+    builder_.reserve_scratch({uint32_t(first), uint32_t(hardware.scratch())});
+  }
+}
+
+Program Emitter::finish() {
+  Program program = builder_.finish();
+  const auto per_instruction = 4 * (uint64_t{hardware_.design.memory_latency} + kAllowedPerStep);
+  program.cycle_allowance = cycle_allowance_ + per_instruction * program.instructions.size();
+  return program;
+}
+
+// Calls move(buffer index, Tile).
+template <class Move>
+void Emitter::transfer(Memory memory, const Index& count, const Grid& chip, const Grid& dram,
+                       Move move) {
+  const Rectangles cut(count, chip, dram);
+  const uint32_t bytes = hardware_.config().element_bytes(memory);
+  cycle_allowance_ += uint64_t(volume(count)) * (bytes + hardware_.design.memory_latency);
+  const Index largest = extents_of({kLongestTransfer, kLongestTransfer});
+  for_each_index(cut.rest, [&](const Index& index) {
+    for_each_tile(extents_of({cut.height, cut.width}), largest, [&](const Box& part) {
+      const int64_t at = chip.from(index).base + part.first[0] * cut.width + part.first[1];
+      const int64_t element = dram.from(index).base + part.first[0] * cut.stride + part.first[1];
+      move(uint32_t(at), Tile{uint32_t(element * bytes), uint32_t(part.count[1]),
+                              uint32_t(part.count[0]), uint32_t(cut.stride)});
+    });
+  });
+}
+
+void Emitter::load(Memory memory, const Index& count, const Grid& to, const Grid& from) {
+  transfer(memory, count, to, from,
+           [&](uint32_t index, const Tile& tile) { builder_.load(memory, index, tile); });
+}
+
+void Emitter::store(const Index& count, const Grid& to, const Grid& from) {
+  transfer(Memory::Out, count, from, to,
+           [&](uint32_t index, const Tile& tile) { builder_.store(tile, index); });
+}
+
+// Tries every pair of loops against the core's rules for issue and pairing (docs/core.md).
+Emitter::Plan Emitter::plan(const Action& action, const Nest& nest) const {
+  uint64_t steps = nest.taps.size();
+  for (size_t i = 0; i < nest.size; ++i) steps *= nest.loops[i].count;
+  const bool fast = hardware_.design.core == Core::Fast && action.op != AluOp::Mul;
+  const auto pairs = [&](const Loop& loop) {
+    return fast && loop.count > 1 && loop.dst % 2 == 1 && loop.wgt == 0;
+  };
+
+  Plan best{.cycles = 1e30};
+  const size_t choices = std::max<size_t>(nest.size + (action.kind == Action::Combine ? 1 : 0), 2);
+  for (size_t o = 0; o < choices; ++o) {
+    for (size_t i = choices; i-- > 0;) {
+      if (i == o) continue;
+      const Loop& outer = nest.loops[o];
+      const Loop& inner = nest.loops[i];
+      Plan plan{o, i, {}, steps / outer.count / inner.count};
+      const bool combines = action.kind == Action::Combine;
+      const bool held = combines && plan.uops == 1 && inner.src == 0;
+      if (pairs(inner) && (held || !combines)) plan.paired = i;
+      const bool outer_is_better =
+          inner.count % 2 == 1 && (outer.count % 2 == 0 || outer.count > inner.count);
+      if (pairs(outer) && !combines && (!plan.paired || outer_is_better)) plan.paired = o;
+
+      const double outers = plan.paired == o ? (outer.count + 1) / 2 : outer.count;  // NOLINT
+      const double inners = plan.paired == i ? (inner.count + 1) / 2 : inner.count;  // NOLINT
+      const double issue = held ? outers * (inners + 1) : outers * inners * (combines ? 2 : 1);
+      plan.cycles = kInstructionCycles + double(plan.uops) * (issue + kMicroOpCycles);
+      if (plan.cycles < best.cycles) best = plan;
+    }
+  }
+  return best;
+}
+
+void Emitter::compute(const Action& action, const Nest& nest) {
+  const auto in_two = [&](const std::pair<Nest, Nest>& parts) {
+    compute(action, parts.first);
+    compute(action, parts.second);
+  };
+  for (size_t i = 0; i < nest.size; ++i) {
+    if (nest.loops[i].count > kLongestLoop) return in_two(nest.split(i, kLongestLoop - 1));
+  }
+  const Plan whole = plan(action, nest);
+  if (int64_t(whole.uops) > hardware_.depth(Memory::Uop)) {
+    for (size_t i = 0; i < nest.size; ++i) {
+      const uint32_t count = nest.loops[i].count;
+      if (i != whole.outer && i != whole.inner && count > 1) {
+        return in_two(nest.split(i, count / 2));
+      }
+    }
+    std::pair<Nest, Nest> halves{nest, nest};
+    halves.first.taps = nest.taps.first(nest.taps.size() / 2);
+    halves.second.taps = nest.taps.subspan(nest.taps.size() / 2);
+    return in_two(halves);
+  }
+  // An odd loop wastes half of its last pair, which may pair along another loop instead.
+  if (whole.paired && nest.loops[*whole.paired].count % 2 == 1) {
+    const auto parts = nest.split(*whole.paired, nest.loops[*whole.paired].count - 1);
+    if (plan(action, parts.first).cycles + plan(action, parts.second).cycles < whole.cycles) {
+      return in_two(parts);
+    }
+  }
+  append(action, nest, whole);
+}
+
+void Emitter::append(const Action& action, const Nest& nest, const Plan& plan) {
+  kernel_.outer = nest.loops[plan.outer];
+  kernel_.inner = nest.loops[plan.inner];
+  std::vector<MicroOp>& uops = kernel_.uops;
+  uops.assign(1, nest.first);
+  const auto repeat = [&](size_t times, const auto& move) {
+    const size_t once = uops.size();
+    uops.resize(once * times);
+    for (size_t i = uops.size(); i-- > 0;) uops[i] = move(uops[i % once], uint32_t(i / once));
+  };
+  // Destinations vary fastest, which keeps a sum's updates apart for upstream's pipelines.
+  for (size_t i = 0; i < nest.size; ++i) {
+    if (i == plan.outer || i == plan.inner) continue;
+    repeat(nest.loops[i].count,
+           [&](const MicroOp& uop, uint32_t n) { return Nest::step(uop, nest.loops[i], n); });
+  }
+  repeat(nest.taps.size(),
+         [&](const MicroOp& uop, uint32_t n) { return Nest::step(uop, nest.taps[n]); });
+
+  cycle_allowance_ += uops.size() * kernel_.outer.count * kernel_.inner.count *
+                      (action.op == AluOp::Mul ? kAllowedPerMultiply : kAllowedPerStep);
+  switch (action.kind) {
+    case Action::Multiply: return builder_.gemm(kernel_);
+    case Action::Reset: return builder_.reset(kernel_);
+    case Action::Combine: return builder_.alu(action.op, kernel_);
+    case Action::Immediate: return builder_.alu(action.op, kernel_, Immediate{action.immediate});
+  }
+}
+
+void Emitter::gemm(const Index& count, const Grid& dst, const Grid& src, const Grid& wgt,
+                   std::span<const MicroOp> taps) {
+  compute({Action::Multiply}, {count, dst, src, wgt, taps});
+}
+
+void Emitter::reset(const Index& count, const Grid& dst) {
+  compute({Action::Reset}, {count, dst, {}, {}});
+}
+
+void Emitter::alu(AluOp op, const Index& count, const Grid& dst, const Grid& src) {
+  compute({Action::Combine, op}, {count, dst, src, {}});
+}
+
+void Emitter::alu(AluOp op, const Index& count, const Grid& dst, Immediate immediate) {
+  compute({Action::Immediate, op, immediate.value}, {count, dst, {}, {}});
+}
+
+}  // namespace vtakit::ops

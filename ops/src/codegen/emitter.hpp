@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "codegen/grid.hpp"
+#include "vtakit/isa/builder.hpp"
+#include "vtakit/isa/design.hpp"
+#include "vtakit/isa/portability.hpp"
+
+namespace vtakit::ops {
+
+/// What programs are made for.
+struct Hardware {
+  Design design;
+  Target target = Target::Vtakit;
+
+  const Config& config() const { return design.config; }
+  int64_t depth(Memory buffer) const { return design.config.depth(buffer); }
+  /// The last accumulators, in which the builder multiplies for a target without MUL.
+  int64_t scratch() const {
+    if (capabilities_of(target).multiplies) return 0;
+    return std::max<int64_t>(depth(Memory::Acc) / 4, Builder::kScratchPerProduct);
+  }
+};
+
+/// A box as LOAD and STORE move it: a rectangle for each index of `rest`.
+struct Rectangles {
+  Rectangles(const Index& count, const Grid& chip, const Grid& dram);
+
+  Index rest;
+  int64_t width = 1;
+  int64_t height = 1;
+  int64_t stride = 0;
+};
+
+/// Turns operations on boxes of any rank into instructions, which have two loops. It merges the
+/// axes that it can, gives the loops to those that issue fastest, and unrolls the rest.
+class Emitter {
+ public:
+  explicit Emitter(const Hardware& hardware);
+
+  /// The on-chip grid must be gapless.
+  void load(Memory memory, const Index& count, const Grid& to, const Grid& from);
+  void store(const Index& count, const Grid& to, const Grid& from);
+
+  /// Repeats the box for each of `taps`, which move the three grids.
+  void gemm(const Index& count, const Grid& dst, const Grid& src, const Grid& wgt,
+            std::span<const MicroOp> taps = kNoTaps);
+  void reset(const Index& count, const Grid& dst);
+  void alu(AluOp op, const Index& count, const Grid& dst, const Grid& src);
+  void alu(AluOp op, const Index& count, const Grid& dst, Immediate immediate);
+
+  Program finish();
+
+ private:
+  static constexpr std::array<MicroOp, 1> kNoTaps{};
+
+  struct Action {
+    enum Kind : uint8_t { Multiply, Reset, Combine, Immediate } kind;
+    AluOp op = AluOp::Add;
+    int32_t immediate = 0;
+  };
+  struct Nest;
+  struct Plan;
+
+  template <class Move>
+  void transfer(Memory memory, const Index& count, const Grid& chip, const Grid& dram, Move move);
+  Plan plan(const Action& action, const Nest& nest) const;
+  void compute(const Action& action, const Nest& nest);
+  void append(const Action& action, const Nest& nest, const Plan& plan);
+
+  Hardware hardware_;
+  Builder builder_;
+  uint64_t cycle_allowance_ = 0;
+  Kernel kernel_;  // Kept for its storage.
+};
+
+}  // namespace vtakit::ops

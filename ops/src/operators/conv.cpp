@@ -1,0 +1,231 @@
+#include "operators/conv.hpp"
+
+#include "graph/graph.hpp"
+#include "operators/product.hpp"
+#include "refuse.hpp"
+
+namespace vtakit::ops {
+namespace {
+
+// A Window along one axis.
+struct Slide {
+  Slide(const Window& window, size_t i, size_t axes)
+      : stride(per_axis("the stride", window.stride, i, axes, 1)),
+        pad(per_axis("the padding", window.pad, i, axes, 0)),
+        pad_end(window.pad_end.empty()
+                    ? pad
+                    : per_axis("the end padding", window.pad_end, i, axes, -INT16_MAX)),
+        dilation(per_axis("the dilation", window.dilation, i, axes, 1)),
+        upscale(per_axis("the upscaling", window.upscale, i, axes, 1)) {}
+
+  // The forward convolution's.
+  Axis forward(int64_t inputs, int64_t taps) const {
+    const int64_t padded = inputs * upscale + pad + pad_end;
+    const int64_t kernel = (taps - 1) * dilation + 1;
+    if (padded < kernel) {
+      refuse("a kernel that spans {} does not fit {} padded positions", kernel, padded);
+    }
+    return {(padded - kernel) / stride + 1, taps, inputs, stride, dilation, -pad, upscale, upscale};
+  }
+
+  int64_t stride;
+  int64_t pad;
+  int64_t pad_end;
+  int64_t dilation;
+  int64_t upscale;
+};
+
+size_t spatial_axes(const Tensor& a, const Tensor& b) {
+  if (a.rank() < 3 || a.rank() > 5 || b.rank() != a.rank()) {
+    refuse(
+        "a convolution takes two tensors with the same one to three spatial axes after the first "
+        "two, not {} and {}",
+        to_string(a.shape()), to_string(b.shape()));
+  }
+  return a.rank() - 2;
+}
+
+int64_t per_group(int64_t channels, int64_t groups) {
+  if (groups < 1 || channels % groups != 0) {
+    refuse("{} channels do not split into {} groups", channels, groups);
+  }
+  return channels / groups;
+}
+
+// The shape with one axis as [groups, the rest]. An axis of 1, which broadcasts, stays so.
+Shape grouped(Shape shape, size_t axis, int64_t groups) {
+  groups = std::min(groups, shape[axis]);
+  shape[axis] /= groups;
+  shape.insert(shape.begin() + ptrdiff_t(axis), groups);
+  return shape;
+}
+
+// How many groups to run as one, with block-diagonal weights. Narrow groups, as in a depthwise
+// layer, would each waste most of a block; and a tensor whose groups end on blocks can pass between
+// operators as it is.
+int64_t groups_to_merge(int64_t groups, int64_t inputs, int64_t outputs, int64_t block) {
+  const auto cost = [&](int64_t merged) {
+    const bool aligned =
+        merged == groups || (merged * inputs % block == 0 && merged * outputs % block == 0);
+    return groups / merged * ceil_div(merged * inputs, block) * ceil_div(merged * outputs, block) *
+           (aligned ? 1 : 3);
+  };
+  int64_t best = groups;
+  for (int64_t merged = std::min(groups, block); merged > 0; --merged) {
+    if (groups % merged == 0 && cost(merged) <= cost(best)) best = merged;
+  }
+  return best;
+}
+
+// x [N, channels, ...] with w [O, C / groups, ...], over w's inputs or else its outputs.
+Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups,
+              const std::vector<Axis>& axes, const Epilogue& epilogue) {
+  const int64_t outputs = per_group(w.shape()[0], groups);
+  const int64_t inputs = w.shape()[1];
+  const int64_t depth = over_inputs ? inputs : outputs;
+  if (x.shape()[1] != groups * depth) {
+    refuse("the data {} has {} channels, but the weights {} in {} groups take {}",
+           to_string(x.shape()), x.shape()[1], to_string(w.shape()), groups, groups * depth);
+  }
+  const int64_t merged = groups_to_merge(groups, inputs, outputs, Graph::of(x).config().block());
+  const auto arrange = [sets = groups / merged](const Shape& shape) {
+    return grouped(shape, 1, sets);
+  };
+
+  Shape result{x.shape()[0], groups * (over_inputs ? outputs : inputs)};
+  int64_t terms = depth;
+  for (const Axis& axis : axes) {
+    result.push_back(axis.outputs);
+    terms = std::min(terms * axis.taps * ceil_div(axis.phases, axis.input_step), kMaxValues);
+  }
+  return add_product({.input = {x, "rgd", arrange(x.shape())},
+                      .weights = {w, over_inputs ? "g/cd" : "g/dc",
+                                  grouped(grouped(w.shape(), 0, groups), 0, groups / merged)},
+                      .axes = axes,
+                      .terms = terms,
+                      .result = result,
+                      .result_roles = "rgc",
+                      .arrange = arrange},
+                     epilogue);
+}
+
+// The forward axes of a gradient, which must end in the error's extents.
+std::vector<Axis> forward_axes(const Shape& size, const Shape& kernel, const Window& window,
+                               const Tensor& error) {
+  const size_t count = error.rank() - 2;
+  if (size.size() != count || kernel.size() != count) {
+    refuse("the size {} and the kernel {} need {} extents each", to_string(size), to_string(kernel),
+           count);
+  }
+  count_values(size);
+  count_values(kernel);
+  std::vector<Axis> axes;
+  for (size_t i = 0; i < count; ++i) {
+    axes.push_back(Slide(window, i, count).forward(size[i], kernel[i]));
+    if (axes[i].outputs != error.shape()[2 + i]) {
+      refuse("the error is {}, but the convolution gives {} positions along its axis {}",
+             to_string(error.shape()), axes[i].outputs, 2 + i);
+    }
+  }
+  return axes;
+}
+
+Shape spatial_extents(const Tensor& tensor) {
+  return {tensor.shape().begin() + 2, tensor.shape().end()};
+}
+
+}  // namespace
+
+Tensor conv(const Tensor& x, const Tensor& w, const Window& window, const Epilogue& epilogue) {
+  std::vector<Axis> axes(spatial_axes(x, w));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    axes[i] = Slide(window, i, axes.size()).forward(x.shape()[2 + i], w.shape()[2 + i]);
+  }
+  return filter(x, w, true, window.groups, axes, epilogue);
+}
+
+// Spreading x and correlating does the same, with w turned round along every spatial axis and its
+// channels swapped.
+Tensor conv_transpose(const Tensor& x, const Tensor& w, const Window& window,
+                      const Epilogue& epilogue) {
+  spatial_axes(x, w);
+  if (x.shape()[1] != w.shape()[0]) {
+    refuse(
+        "the data {} has {} channels, but the weights {} take {}: their first axis is the input's",
+        to_string(x.shape()), x.shape()[1], to_string(w.shape()), w.shape()[0]);
+  }
+  const int64_t groups = window.groups;
+  Shape swapped = w.shape();
+  swapped[1] = per_group(w.shape()[0], groups);
+  swapped[0] = groups * w.shape()[1];
+  const Graph::Attempt attempt(x);
+  const Tensor turned = Graph::of(x).on_host(w, swapped, [groups](const View& values) {
+    View view(values.data, values.type, grouped(values.shape, 0, groups));
+    std::swap(view.shape[1], view.shape[2]);
+    std::swap(view.strides[1], view.strides[2]);
+    for (size_t axis = 3; axis < view.shape.size(); ++axis) {
+      view.data += (view.shape[axis] - 1) * view.strides[axis];
+      view.strides[axis] = -view.strides[axis];
+    }
+    return Array(view);
+  });
+  return conv_spread(x, turned, window, epilogue);
+}
+
+Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
+                   const Epilogue& epilogue) {
+  std::vector<Axis> axes(spatial_axes(x, w));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Slide slide(window, i, axes.size());
+    if (slide.upscale != 1) refuse("a transposed convolution takes no upscaling");
+    const int64_t inputs = x.shape()[2 + i];
+    const int64_t taps = w.shape()[2 + i];
+    const int64_t reach = (taps - 1) * slide.dilation;
+    const int64_t outputs = (inputs - 1) * slide.stride + reach + 1 - slide.pad - slide.pad_end;
+    if (outputs < 1) refuse("the padding leaves no output along axis {}", 2 + i);
+    axes[i] = {outputs, taps, inputs, 1, slide.dilation, slide.pad - reach, slide.stride};
+  }
+  return filter(x, w, true, window.groups, axes, epilogue);
+}
+
+Tensor conv_backward_data(const Tensor& error, const Tensor& w, const Shape& size,
+                          const Window& window, const Epilogue& epilogue) {
+  spatial_axes(error, w);
+  std::vector<Axis> axes = forward_axes(size, spatial_extents(w), window, error);
+  for (Axis& axis : axes) {  // Inputs and outputs change places.
+    axis = {axis.inputs,      axis.taps,      axis.outputs,
+            axis.input_step,  -axis.tap_step, axis.phases - 1 - axis.offset,
+            axis.output_step, axis.phases};
+  }
+  return filter(error, w, false, window.groups, axes, epilogue);
+}
+
+// The error serves as the weights, and the images as the depth.
+Tensor conv_backward_weights(const Tensor& x, const Tensor& error, const Shape& kernel,
+                             const Window& window, const Epilogue& epilogue) {
+  spatial_axes(x, error);
+  if (x.shape()[0] != error.shape()[0]) {
+    refuse("the data {} and the error {} have different batches", to_string(x.shape()),
+           to_string(error.shape()));
+  }
+  const int64_t groups = window.groups;
+  Shape result{groups * per_group(error.shape()[1], groups), per_group(x.shape()[1], groups)};
+  result.insert(result.end(), kernel.begin(), kernel.end());
+  std::vector<Axis> axes = forward_axes(spatial_extents(x), kernel, window, error);
+  for (Axis& axis : axes) {
+    std::swap(axis.outputs, axis.taps);
+    std::swap(axis.output_step, axis.tap_step);
+  }
+  return add_product(
+      {.input = {x, "dgr", grouped(x.shape(), 1, groups)},
+       .weights = {error, "dgc", grouped(error.shape(), 1, groups)},
+       .axes = axes,
+       .terms = count_values(error.shape()) / error.shape()[1],
+       .result = result,
+       .channel_axis = 0,
+       .result_roles = "gcr",
+       .arrange = [groups](const Shape& shape) { return grouped(shape, 0, groups); }},
+      epilogue);
+}
+
+}  // namespace vtakit::ops

@@ -1,0 +1,265 @@
+#include "operators/epilogue.hpp"
+
+#include <cmath>
+
+#include "refuse.hpp"
+
+namespace vtakit::ops {
+namespace {
+
+// What an int32 input is taken to hold unless it says otherwise. A bias then stays in one lane with
+// an int8 sum, and an offset with a saturated value.
+constexpr Interval kLikelyBias{-(1 << 30), 1 << 30};
+constexpr Interval kLikelyOffset{-(1 << 29), 1 << 29};
+// How far below the result's last place a value is kept while a slope is still to come.
+constexpr int kGuardBits = 8;
+
+// A scale or a slope with its shift: for each channel, or for all, number / 2^shift.
+class Factor {
+ public:
+  Factor(std::string name, const PerChannel& numbers, const PerChannel& shifts, int64_t channels)
+      : name_(std::move(name)) {
+    const auto require_count = [&](std::string_view what, const PerChannel& list) {
+      if (list.values.size() == 1 || std::ssize(list.values) == channels) return;
+      refuse("{} has {} values for {} output channels", what, list.values.size(), channels);
+    };
+    require_count(name_, numbers);
+    require_count("the shift", shifts);
+    for (size_t i = 0; i < std::max(numbers.values.size(), shifts.values.size()); ++i) {
+      const double shift = shifts.values[i % shifts.values.size()];
+      if (!(shift >= 0 && shift <= UINT8_MAX) || shift != std::floor(shift)) {
+        refuse("the shift is {}; it must be a whole number from 0 to 255", shift);
+      }
+      channels_.push_back({numbers.values[i % numbers.values.size()], int(shift)});
+      const BinaryFraction exact(name_, channels_.back().number);
+      const Range own = exact.range.scaled(-int(shift));
+      range = i == 0 ? own : either(range, own);
+      fraction = std::max(fraction, exact.fraction + int(shift));
+      has_fractions = has_fractions || exact.fraction != 0;
+      is_long = is_long || exact.is_long;
+    }
+  }
+
+  // The mantissas, rounded to `bits` if they are long, and how far to shift their products.
+  std::pair<Wide, Lane> in_lanes(const Sums& sums, int bits) const {
+    std::vector<int64_t> mantissas;
+    std::vector<int64_t> shifts;
+    for (const auto& [number, shift] : channels_) {
+      const BinaryFraction rounded(name_, number, bits);
+      mantissas.push_back(rounded.mantissa);
+      shifts.push_back(shift + rounded.fraction);
+    }
+    const Wide mantissa = each_channel(sums, mantissas);
+    return {mantissa, each_channel(sums, shifts).lane()};
+  }
+
+  Range range;
+  int fraction = 0;  // The most bits that it adds after the point.
+  bool has_fractions = false;
+  bool is_long = false;
+
+ private:
+  struct Channel {
+    double number;
+    int shift;
+  };
+
+  Wide each_channel(const Sums& sums, const std::vector<int64_t>& numbers) const {
+    if (const auto [lo, hi] = std::ranges::minmax(numbers); lo == hi) return Wide::constant(lo);
+    Graph& graph = Graph::of(sums.input);
+    const Tensor tensor = graph.constant({numbers, {std::ssize(numbers)}});
+    graph.look_at(tensor);
+    return sums.read(name_, tensor);
+  }
+
+  std::string name_;
+  std::vector<Channel> channels_;
+};
+
+class EpilogueCompiler {
+ public:
+  EpilogueCompiler(const Sums& sums, const Epilogue& epilogue)
+      : sums_(sums),
+        epilogue_(epilogue),
+        graph_(Graph::of(sums.input)),
+        scale_("the scale", epilogue.scale, epilogue.shift, sums.channels) {
+    if (epilogue.relu && epilogue.slope) refuse("an epilogue takes relu or a slope, not both");
+    if (epilogue.slope) {
+      require_within("the slope_shift", epilogue.slope_shift, 0, 63);
+      slope_.emplace("the slope", *epilogue.slope, epilogue.slope_shift, sums.channels);
+    }
+    if (epilogue.clip) std::tie(lowest_, highest_) = *epilogue.clip;
+    if (!(lowest_ <= highest_) || lowest_ == HUGE_VAL || highest_ == -HUGE_VAL) {
+      refuse("the clip is from {} to {}, which leaves no number", lowest_, highest_);
+    }
+    if (epilogue.relu) lowest_ = std::clamp(0.0, lowest_, highest_);
+  }
+
+  Finished compile() {
+    const NumberFormat format = choose_format();
+    const int fraction = working_fraction(format);
+    const bool rounds_again = fraction != format.fraction_bits();
+    // Rounding twice is as good as once if the first goes down, or both go up.
+    const Rounding rounding =
+        rounds_again && format.rounding == Rounding::Nearest ? Rounding::Down : format.rounding;
+
+    Wide y = scaled_and_offset(format, fraction, rounding);
+    if (epilogue_.as_gemx && (slope_ || is_clipped())) y = format.narrow(y);
+    if (slope_) {
+      const auto [slope, shift] = slope_->in_lanes(sums_, BinaryFraction::bits_for(format));
+      const Wide negative = min(y, Wide(0)) * slope;
+      y = max(y, Wide(0)) + negative.rounded(shift, rounds_again ? rounding : Rounding::Down);
+      if (epilogue_.as_gemx && is_clipped()) y = format.narrow(y);
+    }
+    return {format, clipped(y.rounded(fraction - format.fraction_bits(), format.rounding), format)};
+  }
+
+ private:
+  bool is_clipped() const { return lowest_ != -HUGE_VAL || highest_ != HUGE_VAL; }
+  static int fraction_of(const std::optional<Tensor>& tensor) {
+    return tensor ? tensor->fraction_bits() : 0;
+  }
+  int product_fraction() const {
+    return sums_.input.fraction_bits() + sums_.weights.fraction_bits();
+  }
+  int sum_fraction() const {
+    return epilogue_.bias ? std::max(product_fraction(), fraction_of(epilogue_.bias))
+                          : product_fraction();
+  }
+  bool has_fixed_operand() const { return sums_.input.iwl() || sums_.weights.iwl(); }
+
+  // Looks at no more data than the choice needs, since a constant keeps the bounds that it gets.
+  NumberFormat choose_format() {
+    const Output& output = epilogue_.output;
+    const auto& [bias, offset] = std::tie(epilogue_.bias, epilogue_.offset);
+    if (output.overflow != Overflow::Wrap) {
+      if (bias && sums_.type == DType::Int8) graph_.assume(*bias, kLikelyBias);
+      if (offset) graph_.assume(*offset, kLikelyOffset);
+    }
+    Outlook outlook = describe();
+    outlook.range = result_range(outlook);
+    if (outlook.picks_iwl(output)) {
+      graph_.look_at(sums_.input);
+      graph_.look_at(sums_.weights);
+    }
+    if (outlook.picks_iwl(output) ||
+        (!output.names_format() && !outlook.range.fits(outlook.usual_type))) {
+      if (bias) graph_.look_at(*bias);
+      if (offset) graph_.look_at(*offset);
+      outlook.range = result_range(outlook);
+    }
+    is_integer_formula_ = is_integer_formula(outlook);
+    return {graph_, output, outlook};
+  }
+
+  Outlook describe() const {
+    const auto is_fixed = [](const std::optional<Tensor>& tensor) {
+      return tensor && tensor->iwl();
+    };
+    Outlook outlook{
+        .usual_type = has_fixed_operand() ? sums_.type : DType::Int32,
+        .is_fixed = has_fixed_operand() || is_fixed(epilogue_.bias) || is_fixed(epilogue_.offset),
+        .has_fractions = scale_.has_fractions || (slope_ && slope_->has_fractions),
+        .has_rounded_number = scale_.is_long || (slope_ && slope_->is_long)};
+    int fraction = std::max(sum_fraction() + scale_.fraction, fraction_of(epilogue_.offset));
+    if (slope_) fraction += slope_->fraction;
+    for (const double bound : {lowest_, highest_}) {
+      if (bound == std::floor(bound)) continue;
+      outlook.has_fractions = true;
+      fraction = std::max(fraction, BinaryFraction("the clip", bound).fraction);
+    }
+    outlook.exact_fraction = fraction;
+    if (sums_.type == DType::Int16 && is_integer_formula(outlook) &&
+        !epilogue_.output.names_format()) {
+      outlook.usual_type = DType::Int64;
+    }
+    return outlook;
+  }
+
+  // On integers alone, each >> rounds. Anything else is rounded once, at the end.
+  bool is_integer_formula(const Outlook& outlook) const {
+    return !outlook.is_fixed && !outlook.has_fractions && !epilogue_.output.iwl;
+  }
+
+  Range result_range(const Outlook& outlook) const {
+    Range y = (graph_.range(sums_.input) * graph_.range(sums_.weights)).summed(sums_.terms);
+    if (epilogue_.bias) y = y + graph_.range(*epilogue_.bias);
+    y = y * scale_.range;
+    if (is_integer_formula(outlook)) y = y.rounded();
+    if (epilogue_.offset) y = y + graph_.range(*epilogue_.offset);
+    if (slope_) y = either(max(y, Range::exactly(0)), min(y, Range::exactly(0)) * slope_->range);
+    if (epilogue_.as_gemx && !outlook.is_fixed)
+      y = Range::of(DType::Int64);  // It may have wrapped.
+    if (lowest_ != -HUGE_VAL) y = max(y, Range::exactly(lowest_));
+    return highest_ != HUGE_VAL ? min(y, Range::exactly(highest_)) : y;
+  }
+
+  // The bits after the point that y has until it is clipped.
+  int working_fraction(const NumberFormat& format) const {
+    int fraction = format.fraction_bits();
+    if (is_integer_formula_) return fraction;
+    if (slope_) fraction += kGuardBits + std::max(slope_->range.whole_bits(), 0);
+    return epilogue_.offset ? std::max(fraction, fraction_of(epilogue_.offset)) : fraction;
+  }
+
+  Wide scaled_and_offset(const NumberFormat& format, int fraction, Rounding rounding) const {
+    const auto addend = [&](std::string_view what, const std::optional<Tensor>& tensor, int at) {
+      return tensor ? Real{sums_.read(what, *tensor), tensor->fraction_bits()}.at(at) : Wide(0);
+    };
+    const Wide bias = addend("the bias", epilogue_.bias, sum_fraction());
+    const Wide offset = addend("the offset", epilogue_.offset, fraction);
+    // An offset may cancel the leading bits of a product, and leave those that a short scale lacks.
+    const auto [scale, shift] = scale_.in_lanes(
+        sums_, epilogue_.offset ? BinaryFraction::kAllBits : BinaryFraction::bits_for(format));
+
+    Wide scaled = (Real{sums_.mantissa, product_fraction()}.at(sum_fraction()) + bias) * scale;
+    if (epilogue_.as_gemx) scaled = scaled.wrapped(48);
+    const Lane amount = shift + (sum_fraction() - fraction);
+
+    // Most often one lane holds all that matters: the low bits, or a value that is near enough to
+    // the format to escape saturation.
+    std::optional<Wide::Need> need = format.need();
+    const bool uses_high_bits =
+        !epilogue_.as_gemx && (slope_ || (is_clipped() && !format.saturates));
+    if (!need || uses_high_bits || fraction != format.fraction_bits()) {
+      return scaled.rounded(amount, rounding) + offset;
+    }
+    if (!need->saturates || !epilogue_.offset)
+      return Wide(scaled.shifted(amount, rounding, *need)) + offset;
+    if (offset.range().magnitude() > double(kLikelyOffset.hi))
+      return scaled.rounded(amount, rounding) + offset;
+    return Wide(clamp(scaled.shifted(amount, rounding, {31, true}), -(1 << 30), 1 << 30)) + offset;
+  }
+
+  Wide clipped(Wide y, const NumberFormat& format) const {
+    const auto mantissa_of = [&](double bound) {
+      const double units = std::ldexp(bound, format.fraction_bits());
+      const double whole = format.rounding == Rounding::Up        ? std::ceil(units)
+                           : format.rounding == Rounding::Nearest ? std::floor(units + 0.5)
+                                                                  : std::floor(units);
+      return Wide::constant(
+          Range::exactly(whole).mantissas(format.saturates ? format.type : DType::Int64, 0).lo);
+    };
+    if (format.saturates && format.need()) y = y.shifted(0, Rounding::Down, *format.need());
+    if (format.saturates || lowest_ != -HUGE_VAL) y = max(y, mantissa_of(lowest_));
+    if (format.saturates || highest_ != HUGE_VAL) y = min(y, mantissa_of(highest_));
+    return y;
+  }
+
+  const Sums& sums_;
+  const Epilogue& epilogue_;
+  Graph& graph_;
+  Factor scale_;
+  std::optional<Factor> slope_;
+  double lowest_ = -HUGE_VAL;  // The clip, with ReLU folded in.
+  double highest_ = HUGE_VAL;
+  bool is_integer_formula_ = false;
+};
+
+}  // namespace
+
+Finished finish_sums(const Sums& sums, const Epilogue& epilogue) {
+  return EpilogueCompiler(sums, epilogue).compile();
+}
+
+}  // namespace vtakit::ops

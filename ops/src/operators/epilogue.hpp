@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "operators/format.hpp"
+
+namespace vtakit::ops {
+
+/// What an epilogue needs of the product that it ends.
+struct Sums {
+  /// The operands, before any widening, and the most products in one sum.
+  Tensor input;
+  Tensor weights;
+  int64_t terms = 1;
+  /// The type in which they are multiplied: int8 or int16.
+  DType type = DType::Int8;
+  int64_t channels = 1;
+
+  /// The exact sum of the mantissas' products.
+  Wide mantissa;
+  /// Brings a bias, an offset or numbers for each channel into the lanes. `what` names it.
+  std::function<Wide(std::string_view what, const Tensor& values)> read;
+};
+
+/// An Epilogue as an expression on lanes.
+struct Finished {
+  NumberFormat format;
+  Wide mantissa;
+};
+Finished finish_sums(const Sums& sums, const Epilogue& epilogue);
+
+}  // namespace vtakit::ops

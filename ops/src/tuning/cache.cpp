@@ -1,0 +1,83 @@
+#include "tuning/cache.hpp"
+
+#include "refuse.hpp"
+#include "vtakit/isa/files.hpp"
+#include "vtakit/ops/array.hpp"
+#include "vtakit/support/json.hpp"
+
+namespace vtakit::ops {
+namespace {
+
+constexpr int kCacheFormat = 2;
+constexpr uint64_t kLargestEntry = 1 << 16;
+
+// The format is in the name too, so that two versions of vtakit can share a folder.
+std::filesystem::path entry_of(const std::filesystem::path& folder, const CacheKey& key,
+                               int format) {
+  const std::string text = format == 1 ? key.problem : key.problem + " " + key.backend;
+  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which unlike std::hash is the same everywhere.
+  for (const char letter : text) hash = (hash ^ uint8_t(letter)) * 0x100000001b3;
+  return folder / fmt::format("v{}-{:016x}.json", format, hash);
+}
+
+// Calls visit(key, number) for the numbers of a Schedule, const or not.
+void for_each_number(auto& schedule, const auto& visit) {
+  visit("groups", schedule.groups);
+  visit("rows", schedule.rows);
+  visit("columns", schedule.columns);
+  visit("depth", schedule.depth);
+  for (size_t i = 0; i < 3; ++i) visit(fmt::format("outputs_{}", "dhw"[i]), schedule.outputs[i]);
+  for (size_t i = 0; i < 3; ++i) visit(fmt::format("taps_{}", "dhw"[i]), schedule.taps[i]);
+  visit("input_slots", schedule.input_slots);
+  visit("weight_slots", schedule.weight_slots);
+  visit("sum_slots", schedule.sum_slots);
+}
+
+std::string stored_backend(const JsonInput& entry, int format) {
+  if (format == 1) return std::string(entry["on_device"].boolean() ? kUnknownDevice : kModel);
+  return std::string(entry["backend"].text());
+}
+
+std::optional<Winner> read_entry(const std::filesystem::path& folder, const CacheKey& key,
+                                 int format) {
+  try {
+    const JsonInput entry =
+        JsonInput::parse(read_own_file(entry_of(folder, key, format), kLargestEntry));
+    entry["format"].integer(format, format);
+    if (entry["problem"].text() != key.problem) return std::nullopt;
+    if (stored_backend(entry, format) != key.backend) return std::nullopt;
+    Winner winner{.cycles = uint64_t(entry["cycles"].integer(0, INT64_MAX)),
+                  .trials = size_t(entry["trials"].integer(1, INT32_MAX))};
+    winner.schedule.columns_outside = entry["columns_outside"].boolean();
+    for_each_number(winner.schedule, [&](std::string_view name, int64_t& number) {
+      number = entry[name].integer(1, INT32_MAX);
+    });
+    return winner;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Winner> find_winner(const std::filesystem::path& folder, const CacheKey& key) {
+  const std::optional<Winner> winner = read_entry(folder, key, kCacheFormat);
+  return winner ? winner : read_entry(folder, key, 1);
+}
+
+void keep_winner(const std::filesystem::path& folder, const CacheKey& key, const Winner& winner) {
+  std::string text = fmt::format(
+      "{{\"format\": {},\n \"problem\": {},\n \"backend\": {}, \"cycles\": {}, \"trials\": {},\n "
+      "\"columns_outside\": {}",
+      kCacheFormat, json_string(key.problem), json_string(key.backend), winner.cycles,
+      winner.trials, winner.schedule.columns_outside);
+  for_each_number(winner.schedule, [&](std::string_view name, int64_t number) {
+    text += fmt::format(", \"{}\": {}", name, number);
+  });
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) refuse("cannot make the cache folder {}: {}", folder.string(), error.message());
+  write_file(entry_of(folder, key, kCacheFormat), text + "}\n");
+}
+
+}  // namespace vtakit::ops

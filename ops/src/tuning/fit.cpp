@@ -1,0 +1,93 @@
+#include <cmath>
+#include <random>
+
+#include "graph/graph.hpp"
+#include "refuse.hpp"
+#include "tuning/network.hpp"
+#include "tuning/schedules.hpp"
+#include "tuning/search.hpp"
+#include "vtakit/ops/workload.hpp"
+
+namespace vtakit::ops {
+namespace {
+
+using Samples = std::vector<Network::Sample>;
+
+// The predictor's first choice, and others at random. Most come from near the top of its ranking,
+// where the order matters, and a quarter from anywhere, so that the network knows bad ones too.
+Samples measure(const Contraction& contraction, const Hardware& hardware, Device& device,
+                size_t count, std::mt19937_64& random) {
+  Predictor predict(contraction, hardware.design);
+  Samples all;
+  for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
+    all.push_back({schedule, predict(schedule, tiling)});
+  });
+  std::ranges::sort(all, {}, [](const Network::Sample& sample) { return sample.forecast.cycles; });
+  const double first = all[0].forecast.cycles;
+  const Stopwatch stopwatch(contraction, hardware, &device);
+  Samples measured;
+  while (measured.size() < count && !all.empty()) {
+    const double limit = first * (measured.empty() ? 1 : measured.size() % 4 == 0 ? 8 : 1.5);
+    const auto near = std::ranges::count_if(
+        all, [&](const auto& sample) { return sample.forecast.cycles <= limit; });
+    const auto picked = all.begin() + ptrdiff_t(random() % uint64_t(std::max<ptrdiff_t>(near, 1)));
+    picked->cycles = double(stopwatch.cycles(picked->schedule));
+    measured.push_back(*picked);
+    all.erase(picked);
+  }
+  return measured;
+}
+
+template <class Predict>
+Accuracy judge(std::span<const Samples> shapes, Predict predict) {
+  Accuracy mean;
+  for (const Samples& samples : shapes) {
+    for (const Network::Sample& sample : samples) {
+      mean.error +=
+          std::abs(predict(sample) / sample.cycles - 1) / double(samples.size() * shapes.size());
+    }
+    const double best = std::ranges::min(samples, {}, &Network::Sample::cycles).cycles;
+    mean.regret +=
+        (std::ranges::min(samples, {}, predict).cycles / best - 1) / double(shapes.size());
+  }
+  return mean;
+}
+
+}  // namespace
+
+FitReport fit_predictor(Device& device, const Design& assumed, const std::filesystem::path& file,
+                        const FitOptions& options) {
+  require_within("the number of shapes", int64_t(options.shapes), 5, 100'000);
+  require_within("the number of schedules", int64_t(options.schedules), 2, 10'000);
+  require_within("the number of measurements, shapes x schedules,",
+                 int64_t(options.shapes * options.schedules), 1, 1'000'000);
+  Network::require_replaceable(file);
+  std::mt19937_64 random(options.seed);
+  std::vector<Samples> shapes;
+  FitReport report;
+  for (const Workload& workload : random_workloads(options.shapes, random())) {
+    Chain chain(assumed, {}, device.target());
+    const Layer layer = add_layer(chain, workload);
+    const Graph& graph = Graph::of(layer.output);
+    shapes.push_back(
+        measure(graph.contractions().front(), graph.hardware(), device, options.schedules, random));
+    report.measurements += shapes.back().size();
+    if (options.progress) options.progress("measuring", shapes.size(), options.shapes);
+  }
+
+  const auto kept_back = std::span(shapes).last(shapes.size() / 5);
+  Samples training;
+  for (const Samples& samples : std::span(shapes).first(shapes.size() - kept_back.size())) {
+    training.insert(training.end(), samples.begin(), samples.end());
+  }
+  const Network network = Network::train(training, random(), options.progress);
+  network.save(file, assumed);
+  report.before =
+      judge(kept_back, [](const Network::Sample& sample) { return sample.forecast.cycles; });
+  report.after = judge(kept_back, [&](const Network::Sample& sample) {
+    return network.cycles(sample.schedule, sample.forecast);
+  });
+  return report;
+}
+
+}  // namespace vtakit::ops
