@@ -7,7 +7,6 @@ namespace {
 
 constexpr uint32_t kLongestLoop = (1U << 14) - 1;
 constexpr int64_t kLongestTransfer = UINT16_MAX;
-constexpr double kInstructionCycles = 10;
 // A micro-op takes a cycle to load, but most kernels are used more than once.
 constexpr double kMicroOpCycles = 0.25;
 // Far more than a step of a loop takes on any core. A MUL may be made of shifts and adds.
@@ -133,14 +132,17 @@ void Emitter::store(const Index& count, const Grid& to, const Grid& from) {
            [&](uint32_t index, const Tile& tile) { builder_.store(tile, index); });
 }
 
-// Tries every pair of loops against the core's rules for issue and pairing (docs/core.md).
+timing::Issue Emitter::Action::issue(const Loop& inner, uint64_t uops) const {
+  if (kind == Combine) return timing::source_issue(op, timing::holds_source(inner, uops));
+  if (kind == Immediate) return timing::immediate_issue(op);
+  return kind == Reset ? timing::Issue::Reset : timing::Issue::Gemm;
+}
+
+// Tries every pair of loops against the core's rules for issue and pairing.
 Emitter::Plan Emitter::plan(const Action& action, const Nest& nest) const {
   uint64_t steps = nest.taps.size();
   for (size_t i = 0; i < nest.size; ++i) steps *= nest.loops[i].count;
-  const bool fast = hardware_.design.core == Core::Fast && action.op != AluOp::Mul;
-  const auto pairs = [&](const Loop& loop) {
-    return fast && loop.count > 1 && loop.dst % 2 == 1 && loop.wgt == 0;
-  };
+  const Design& design = hardware_.design;
 
   Plan best{.cycles = 1e30};
   const size_t choices = std::max<size_t>(nest.size + (action.kind == Action::Combine ? 1 : 0), 2);
@@ -150,17 +152,11 @@ Emitter::Plan Emitter::plan(const Action& action, const Nest& nest) const {
       const Loop& outer = nest.loops[o];
       const Loop& inner = nest.loops[i];
       Plan plan{o, i, {}, steps / outer.count / inner.count};
-      const bool combines = action.kind == Action::Combine;
-      const bool held = combines && plan.uops == 1 && inner.src == 0;
-      if (pairs(inner) && (held || !combines)) plan.paired = i;
-      const bool outer_is_better =
-          inner.count % 2 == 1 && (outer.count % 2 == 0 || outer.count > inner.count);
-      if (pairs(outer) && !combines && (!plan.paired || outer_is_better)) plan.paired = o;
-
-      const double outers = plan.paired == o ? (outer.count + 1) / 2 : outer.count;  // NOLINT
-      const double inners = plan.paired == i ? (inner.count + 1) / 2 : inner.count;  // NOLINT
-      const double issue = held ? outers * (inners + 1) : outers * inners * (combines ? 2 : 1);
-      plan.cycles = kInstructionCycles + double(plan.uops) * (issue + kMicroOpCycles);
+      const timing::Issue issue = action.issue(inner, plan.uops);
+      const timing::Paired paired = timing::paired_loop(design, issue, outer, inner);
+      if (paired != timing::Paired::Neither) plan.paired = paired == timing::Paired::Outer ? o : i;
+      plan.cycles = double(timing::issue_cycles(design, issue, outer, inner, plan.uops)) +
+                    timing::overhead(issue) + double(plan.uops) * kMicroOpCycles;
       if (plan.cycles < best.cycles) best = plan;
     }
   }

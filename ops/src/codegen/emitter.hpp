@@ -8,6 +8,7 @@
 #include "vtakit/isa/builder.hpp"
 #include "vtakit/isa/design.hpp"
 #include "vtakit/isa/portability.hpp"
+#include "vtakit/isa/timing.hpp"
 
 namespace vtakit::ops {
 
@@ -61,6 +62,7 @@ class Emitter {
     enum Kind : uint8_t { Multiply, Reset, Combine, Immediate } kind;
     AluOp op = AluOp::Add;
     int32_t immediate = 0;
+    timing::Issue issue(const Loop& inner, uint64_t uops) const;
   };
   struct Nest;
   struct Plan;

@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "vtakit/isa/timing.hpp"
+
 namespace vtakit::ops {
 namespace {
 
@@ -130,12 +132,16 @@ bool LaneProgram::multiplies() const {
 double LaneProgram::cycles(const Design& design) const {
   double total = 0;
   for (const Step& step : steps_) {
-    const bool reads_register = step.kind == Step::Alu && step.source.kind == Source::Register;
-    if (step.op == AluOp::Mul) {
-      total += (reads_register ? 4 : 3) + std::max(design.config.lanes() / 4, 1U);
-    } else if (step.kind != Step::Store) {
-      total += reads_register ? 2 : 1.0 / design.issue_width();
+    if (step.kind == Step::Store) continue;
+    timing::Issue issue = step.kind == Step::Reset ? timing::Issue::Reset : timing::Issue::Gemm;
+    if (step.kind == Step::Alu) {
+      // Most words serve a whole loop of elements.
+      const bool is_word = step.source.kind == Source::Word;
+      issue = is_word || step.source.kind == Source::Register
+                  ? timing::source_issue(step.op, /*is_held=*/is_word)
+                  : timing::immediate_issue(step.op);
     }
+    total += timing::best_cycles_per_uop(design, issue);
   }
   return total;
 }

@@ -2,16 +2,15 @@
 
 #include <cmath>
 
+#include "vtakit/isa/timing.hpp"
+
 namespace vtakit::ops {
 namespace {
 
-// From docs/core.md.
-constexpr double kGemmOverhead = 10;
-constexpr double kAluOverhead = 7;
-constexpr double kTransferOverhead = 5;
-constexpr double kBurstBeats = 16;
-constexpr double kReadsInFlight = 8;
-constexpr double kWritesInFlight = 16;
+using timing::Issue;
+using timing::kReadsInFlight;
+using timing::kWritesInFlight;
+
 // From the builder and the contraction.
 constexpr double kUopsInOneLoad = 128;
 constexpr double kWideGemms = 9;
@@ -46,8 +45,8 @@ Predictor::Predictor(const Contraction& contraction, const Design& design)
       design_(design),
       epilogue_cycles_(contraction.epilogue.cycles(design)) {
   // The resets, and for int16 the four sums with the offset.
-  epilogue_cycles_ +=
-      double(contraction.sums() + 4 * (contraction.planes() - 1)) / design.issue_width();
+  epilogue_cycles_ += double(contraction.sums() + 4 * (contraction.planes() - 1)) *
+                      timing::best_cycles_per_uop(design, Issue::Reset);
 }
 
 const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int64_t taps) {
@@ -78,7 +77,7 @@ const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int
 // and if that one's extent is odd, its last slice along the next.
 double Predictor::issue_ratio(const Schedule& schedule,
                               const std::array<const AxisTotals*, 3>& axes) const {
-  if (design_.core != Core::Fast) return 1;
+  if (!timing::may_pair(design_, Issue::Gemm)) return 1;
   double waste = 1;
   for (size_t i = axes.size(); i-- > 0;) {
     waste *= 2 * axes[i]->pairs / axes[i]->work - 1;
@@ -92,17 +91,16 @@ double Predictor::issue_ratio(const Schedule& schedule,
 Forecast::Traffic Predictor::traffic(const Stored& tensor, const Index& tile, const Grid& order,
                                      double tiles, double elements) const {
   const Rectangles cut(tile, order, tensor.grid);
-  const bool two_ports = tensor.memory == Memory::Wgt && design_.core == Core::Fast;
-  const double bytes = design_.config.element_bytes(tensor.memory) / (two_ports ? 2.0 : 1.0);
-  const double element_beats = std::max(bytes * 8 / design_.bus_bits, 1.0);
-  const double row_beats = two_ports ? element_beats : element_beats * double(cut.width);
+  const double element_beats = timing::element_beats(design_, tensor.memory);
+  const bool is_in_parts = timing::ports_for(design_, tensor.memory) > 1;
+  const double row_beats = is_in_parts ? element_beats : element_beats * double(cut.width);
   const double beats = tensor.planes() * elements * element_beats;
-  return {beats, beats / row_beats * std::ceil(row_beats / kBurstBeats),
+  return {beats, beats / row_beats * std::ceil(row_beats / timing::kBurstBeats),
           tensor.planes() * tiles * double(volume(cut.rest))};
 }
 
 double Predictor::time(const Forecast::Traffic& traffic, double outstanding) const {
-  const double latency = design_.memory_latency + kTransferOverhead;
+  const double latency = timing::transfer_overhead(design_);
   const double later_bursts = std::max(traffic.bursts - outstanding * traffic.instructions, 0.0);
   return traffic.instructions * latency +
          std::max(traffic.beats, (later_bursts * latency + traffic.beats) / outstanding);
@@ -150,10 +148,11 @@ void Predictor::add_arithmetic(const Schedule& schedule, const Counts& c, Foreca
       wide ? 4 + 2 * c.column_tiles / double(p.columns) + 2 * c.row_tiles / double(p.rows) : 1;
   f.multiplying = double(p.groups * p.rows * p.columns * p.depth) * c.all.work * products *
                       issue_ratio(schedule, c.axes) +
-                  f.steps * c.gemms_per_step * kGemmOverhead;
+                  f.steps * c.gemms_per_step * timing::overhead(Issue::Gemm);
   const double alus =
       f.tiles * c.parts * (double(p.epilogue.instructions()) + (wide ? kWideAlus : 0));
-  f.epilogue = double(volume(p.output_extents())) * epilogue_cycles_ + alus * kAluOverhead;
+  f.epilogue = double(volume(p.output_extents())) * epilogue_cycles_ +
+               alus * timing::overhead(Issue::Immediate);
   f.instructions = f.steps * c.gemms_per_step + alus;
 }
 
@@ -196,15 +195,16 @@ void Predictor::add_transfers(const Schedule& schedule, const Tiling& tiling, co
   const bool uops_stay = combinations * step_uops <= design_.config.depth(Memory::Uop);
   const double uops = (uops_stay ? combinations : f.steps) * step_uops;
   const double uop_loads = std::ceil(uops / std::max(kUopsInOneLoad, step_uops / c.gemms_per_step));
-  f.micro_op_loads = uops + uop_loads * (design_.memory_latency + kTransferOverhead);
+  f.micro_op_loads = uops + uop_loads * timing::transfer_overhead(design_);
 }
 
 // The three modules side by side: the time of a tile, for each set of operands that it may load.
 double Predictor::overlap(const Schedule& schedule, const Counts& c, const Forecast& f) const {
   const double load_input = time(f.input, kReadsInFlight) / (f.steps * c.input_share);
   const double load_weights = time(f.weights, kReadsInFlight) / (f.steps * c.weight_share);
-  const double fetch =
-      design_.core == Core::Fast ? 0 : f.instructions * 128 / design_.bus_bits / f.steps;
+  const double fetch = timing::shares_read_port(design_)
+                           ? f.instructions * timing::instruction_beats(design_) / f.steps
+                           : 0;
   const double multiply = (f.multiplying + f.micro_op_loads) / f.steps;
   const double store = time(f.output, kWritesInFlight) / f.tiles;
   const double last_store = store / problem_.output.planes();  // The others hold up the epilogue.
