@@ -1,2 +1,6 @@
 vtakit_library(ops)
 target_link_libraries(vtakit_ops PUBLIC vtakit::driver PRIVATE vtakit::sim)
+
+# Eigen is only headers, so the host's serve a cross compiler too.
+find_path(EIGEN_INCLUDE_DIR Eigen/Cholesky PATH_SUFFIXES eigen3 REQUIRED)
+target_include_directories(vtakit_ops SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})

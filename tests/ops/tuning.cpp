@@ -11,7 +11,13 @@ namespace {
 namespace fs = std::filesystem;
 using vtakit::test::Scratch;
 
-constexpr Workload kLayer{Workload::Op::Conv2d, 1, 48, 80, 14, 14, 3, 1, 1};
+constexpr Workload kLayer{.op = Workload::Op::Conv2d,
+                          .in_channels = 48,
+                          .out_channels = 80,
+                          .height = 14,
+                          .width = 14,
+                          .kernel = 3,
+                          .pad = 1};
 
 std::vector<fs::path> files_in(const fs::path& folder) {
   return {fs::directory_iterator(folder), {}};
@@ -156,8 +162,8 @@ TEST_CASE("a fitted predictor learns a slower memory") {
   CHECK(choice.cycles > tune(kLayer, {}).choice.cycles);
   CHECK(refuses([&] { tune(kLayer, {.core = Core::Fast}, {.predictor = file}); },
                 "fitted for the design base"));
-  write_file(file, R"({"format": 2})");
-  CHECK(refuses([&] { tune(kLayer, {}, {.predictor = file}); }, "has format 2"));
+  write_file(file, R"({"format": 3})");
+  CHECK(refuses([&] { tune(kLayer, {}, {.predictor = file}); }, "has format 3"));
 }
 
 TEST_CASE("TVM's layers take fewer cycles from the same packed bytes", "[cases]") {

@@ -49,6 +49,29 @@ TEST_CASE("the released cache is found, and a predictor is checked even then") {
   }
 }
 
+TEST_CASE("the released predictor predicts what it did") {
+  const Tuned predicted = tune_layer(Shell(), "--trials 0 --predictor predictor.json");
+  CHECK(predicted.cycles == 110'691);
+}
+
+TEST_CASE("a released entry is found when its epilogue has changed since") {
+  const Shell shell;
+  const Tuned released = tune_layer(shell, "--cache tuning-cache");
+  const auto with_edit = [&](const std::string& edit, const std::string& options) {
+    shell.succeed("rm -rf old; mkdir old; sed '" + edit + "' tuning-cache/* > old/v1-0.json");
+    return tune_layer(shell, "--cache old " + options);
+  };
+  const std::string other_cost = "s/1, 1, 4, 6,/1, 1, 4, 8,/";
+  const std::string other_code = "s/1, 1, 4, 6,/1, 2, 9, 8,/";
+  CHECK(with_edit(other_cost, "").cached);
+  const Tuned unmeasured = with_edit(other_code, "--trials 0");
+  CHECK(unmeasured.cached);
+  CHECK(unmeasured.trials == 0);
+  CHECK(unmeasured.schedule == released.schedule);
+  CHECK(!with_edit(other_code, "--trials 1").cached);
+  CHECK(!with_edit("s/64, 20,/64, 21,/", "--trials 0").cached);
+}
+
 #ifdef VTAKIT_HAS_RTL
 TEST_CASE("each back end has its own entries in a cache") {
   const Shell shell;

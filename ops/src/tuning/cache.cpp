@@ -1,5 +1,7 @@
 #include "tuning/cache.hpp"
 
+#include <set>
+
 #include "refuse.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/ops/array.hpp"
@@ -38,31 +40,65 @@ std::string stored_backend(const JsonInput& entry, int format) {
   return std::string(entry["backend"].text());
 }
 
-std::optional<Winner> read_entry(const std::filesystem::path& folder, const CacheKey& key,
-                                 int format) {
+// Of an entry for this back end: its problem, and its winner.
+std::optional<std::pair<std::string, Winner>> read_entry(const std::filesystem::path& file,
+                                                         std::string_view backend, int format) {
   try {
-    const JsonInput entry =
-        JsonInput::parse(read_own_file(entry_of(folder, key, format), kLargestEntry));
+    const JsonInput entry = JsonInput::parse(read_own_file(file, kLargestEntry));
     entry["format"].integer(format, format);
-    if (entry["problem"].text() != key.problem) return std::nullopt;
-    if (stored_backend(entry, format) != key.backend) return std::nullopt;
+    if (stored_backend(entry, format) != backend) return std::nullopt;
     Winner winner{.cycles = uint64_t(entry["cycles"].integer(0, INT64_MAX)),
                   .trials = size_t(entry["trials"].integer(1, INT32_MAX))};
     winner.schedule.columns_outside = entry["columns_outside"].boolean();
     for_each_number(winner.schedule, [&](std::string_view name, int64_t& number) {
       number = entry[name].integer(1, INT32_MAX);
     });
-    return winner;
+    return std::pair(entry["problem"].text(), winner);
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
+// A problem's text ends in a list of numbers, of which 2 to 4 give the size of the epilogue's code
+// and 5 its cost. This leaves out those from `first` to 5.
+std::string without_epilogue(std::string_view problem, int first) {
+  const size_t list = std::min(problem.find('['), problem.size());
+  std::string kept(problem.substr(0, list));
+  int number = 0;
+  for (const char letter : problem.substr(list)) {
+    number += letter == ',' ? 1 : 0;
+    if (number < first || number > 5) kept += letter;
+  }
+  return kept;
+}
+
+// Since format 1, some epilogues are costed differently, and some have other code. Then the old
+// schedule is still known, but nothing has measured it.
+std::optional<Winner> find_with_older_epilogue(const std::filesystem::path& folder,
+                                               const CacheKey& key) {
+  std::set<std::filesystem::path> files;
+  std::error_code error;
+  for (const auto& file : std::filesystem::directory_iterator(folder, error)) {
+    if (file.path().filename().string().starts_with("v1-")) files.insert(file);
+  }
+  std::optional<Winner> unmeasured;
+  for (const std::filesystem::path& file : files) {
+    const auto entry = read_entry(file, key.backend, 1);
+    if (!entry || without_epilogue(entry->first, 2) != without_epilogue(key.problem, 2)) continue;
+    if (without_epilogue(entry->first, 5) == without_epilogue(key.problem, 5)) return entry->second;
+    unmeasured = {entry->second.schedule};
+  }
+  return unmeasured;
+}
+
 }  // namespace
 
 std::optional<Winner> find_winner(const std::filesystem::path& folder, const CacheKey& key) {
-  const std::optional<Winner> winner = read_entry(folder, key, kCacheFormat);
-  return winner ? winner : read_entry(folder, key, 1);
+  for (const int format : {kCacheFormat, 1}) {
+    const auto entry = read_entry(entry_of(folder, key, format), key.backend, format);
+    if (entry && entry->first == key.problem) return entry->second;
+  }
+  return find_with_older_epilogue(folder, key);
 }
 
 void keep_winner(const std::filesystem::path& folder, const CacheKey& key, const Winner& winner) {

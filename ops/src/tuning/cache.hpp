@@ -25,7 +25,7 @@ inline constexpr std::string_view kUnknownDevice = "an unknown device";
 struct Winner {
   Schedule schedule;
   uint64_t cycles = 0;
-  size_t trials = 0;
+  size_t trials = 0;  ///< With none, there are no cycles.
 };
 
 /// An entry that is damaged, or of a later format, counts as absent.

@@ -3,7 +3,7 @@
 
 #include "graph/graph.hpp"
 #include "refuse.hpp"
-#include "tuning/network.hpp"
+#include "tuning/correction.hpp"
 #include "tuning/schedules.hpp"
 #include "tuning/search.hpp"
 #include "vtakit/ops/workload.hpp"
@@ -11,28 +11,31 @@
 namespace vtakit::ops {
 namespace {
 
-using Samples = std::vector<Network::Sample>;
+using Sample = Correction::Sample;
+using Samples = std::vector<Sample>;
 
 // The predictor's first choice, and others at random. Most come from near the top of its ranking,
-// where the order matters, and a quarter from anywhere, so that the network knows bad ones too.
+// where the order matters, and a quarter from anywhere, so that the correction knows bad ones too.
 Samples measure(const Contraction& contraction, const Hardware& hardware, Device& device,
                 size_t count, std::mt19937_64& random) {
   Predictor predict(contraction, hardware.design);
-  Samples all;
+  std::vector<Ranked> all;
   for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
-    all.push_back({schedule, predict(schedule, tiling)});
+    all.push_back({schedule, predict(schedule, tiling).cycles});
   });
-  std::ranges::sort(all, {}, [](const Network::Sample& sample) { return sample.forecast.cycles; });
-  const double first = all[0].forecast.cycles;
+  std::ranges::sort(all, {}, &Ranked::cycles);
+  const double first = all[0].cycles;
+  FeatureFinder features_of(contraction, hardware.design);
   const Stopwatch stopwatch(contraction, hardware, &device);
   Samples measured;
   while (measured.size() < count && !all.empty()) {
     const double limit = first * (measured.empty() ? 1 : measured.size() % 4 == 0 ? 8 : 1.5);
-    const auto near = std::ranges::count_if(
-        all, [&](const auto& sample) { return sample.forecast.cycles <= limit; });
+    const auto near =
+        std::ranges::count_if(all, [&](const Ranked& one) { return one.cycles <= limit; });
     const auto picked = all.begin() + ptrdiff_t(random() % uint64_t(std::max<ptrdiff_t>(near, 1)));
-    picked->cycles = double(stopwatch.cycles(picked->schedule));
-    measured.push_back(*picked);
+    const Schedule& schedule = picked->schedule;
+    measured.push_back({.features = features_of(schedule, {contraction, schedule}),
+                        .cycles = double(stopwatch.cycles(schedule))});
     all.erase(picked);
   }
   return measured;
@@ -42,11 +45,11 @@ template <class Predict>
 Accuracy judge(std::span<const Samples> shapes, Predict predict) {
   Accuracy mean;
   for (const Samples& samples : shapes) {
-    for (const Network::Sample& sample : samples) {
+    for (const Sample& sample : samples) {
       mean.error +=
           std::abs(predict(sample) / sample.cycles - 1) / double(samples.size() * shapes.size());
     }
-    const double best = std::ranges::min(samples, {}, &Network::Sample::cycles).cycles;
+    const double best = std::ranges::min(samples, {}, &Sample::cycles).cycles;
     mean.regret +=
         (std::ranges::min(samples, {}, predict).cycles / best - 1) / double(shapes.size());
   }
@@ -61,7 +64,7 @@ FitReport fit_predictor(Device& device, const Design& assumed, const std::filesy
   require_within("the number of schedules", int64_t(options.schedules), 2, 10'000);
   require_within("the number of measurements, shapes x schedules,",
                  int64_t(options.shapes * options.schedules), 1, 1'000'000);
-  Network::require_replaceable(file);
+  Correction::require_replaceable(file);
   std::mt19937_64 random(options.seed);
   std::vector<Samples> shapes;
   FitReport report;
@@ -80,13 +83,11 @@ FitReport fit_predictor(Device& device, const Design& assumed, const std::filesy
   for (const Samples& samples : std::span(shapes).first(shapes.size() - kept_back.size())) {
     training.insert(training.end(), samples.begin(), samples.end());
   }
-  const Network network = Network::train(training, random(), options.progress);
-  network.save(file, assumed);
-  report.before =
-      judge(kept_back, [](const Network::Sample& sample) { return sample.forecast.cycles; });
-  report.after = judge(kept_back, [&](const Network::Sample& sample) {
-    return network.cycles(sample.schedule, sample.forecast);
-  });
+  const Correction correction = Correction::fit(training, random(), options.progress);
+  correction.save(file, assumed);
+  report.before = judge(kept_back, [](const Sample& sample) { return sample.features.predicted; });
+  report.after =
+      judge(kept_back, [&](const Sample& sample) { return correction.cycles(sample.features); });
   return report;
 }
 

@@ -4,7 +4,7 @@
 
 #include "refuse.hpp"
 #include "tuning/cache.hpp"
-#include "tuning/network.hpp"
+#include "tuning/correction.hpp"
 #include "tuning/schedules.hpp"
 #include "vtakit/driver/simulated_platform.hpp"
 #include "vtakit/sim/estimate.hpp"
@@ -23,7 +23,7 @@ std::string describe(const Contraction& p) {
   return text;
 }
 
-// Everything that decides which schedule is best.
+// Everything that decides which schedule is best. Stored entries rest on this text.
 std::string identify(const Contraction& p, const Hardware& hardware, const Tuning& tuning) {
   const Design& design = hardware.design;
   Shape numbers{design.bus_bits,
@@ -83,9 +83,13 @@ std::optional<Choice> recall(const Contraction& contraction, const Hardware& har
                   .cycles = known->cycles,
                   .trials = known->trials};
     // A stored schedule is only believed if it is one of ours.
-    for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling&) {
+    for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
       ++choice.candidates;
-      if (schedule == known->schedule) choice.cached = true;
+      if (schedule != known->schedule) return;
+      choice.cached = true;
+      if (known->trials == 0) {
+        choice.cycles = uint64_t(Predictor(contraction, hardware.design)(schedule, tiling).cycles);
+      }
     });
     const bool could_improve =
         backend == measures_on && known->trials < std::min(tuning.trials, choice.candidates);
@@ -113,22 +117,20 @@ void require_bearable(const Contraction& contraction, const Design& design,
   }
 }
 
-struct Ranked {
-  Schedule schedule;
-  double cycles;
-};
-
 // The best `count` schedules as predicted, best first.
 std::vector<Ranked> rank(const Contraction& contraction, const Hardware& hardware,
-                         const std::optional<Network>& network, size_t count, size_t& candidates) {
+                         const std::optional<Correction>& correction, size_t count,
+                         size_t& candidates) {
   Predictor predict(contraction, hardware.design);
+  FeatureFinder features_of(contraction, hardware.design);
   std::vector<Ranked> best;  // A heap, with the worst on top.
   for_each_schedule(contraction, hardware, [&](const Schedule& schedule, const Tiling& tiling) {
     ++candidates;
-    const double limit = best.size() == count && !network ? best.front().cycles : INFINITY;
-    const Forecast forecast = predict(schedule, tiling, limit);
-    if (forecast.cycles > limit) return;
-    best.push_back({schedule, network ? network->cycles(schedule, forecast) : forecast.cycles});
+    const double limit = best.size() == count ? best.front().cycles : INFINITY;
+    const double cycles = correction ? correction->cycles(features_of(schedule, tiling))
+                                     : predict(schedule, tiling, limit).cycles;
+    if (cycles > limit) return;
+    best.push_back({schedule, cycles});
     std::ranges::push_heap(best, {}, &Ranked::cycles);
     if (best.size() <= count) return;
     std::ranges::pop_heap(best, {}, &Ranked::cycles);
@@ -191,8 +193,8 @@ uint64_t Stopwatch::cycles(const Schedule& schedule) const {
 Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning,
               const Device* runner) {
   // First, so that a bad file is an error whatever the cache holds.
-  std::optional<Network> network;
-  if (!tuning.predictor.empty()) network = Network::load(tuning.predictor, hardware.design);
+  std::optional<Correction> correction;
+  if (!tuning.predictor.empty()) correction = Correction::load(tuning.predictor, hardware.design);
   const Device* device = tuning.device != nullptr ? tuning.device : runner;
   if (const auto known = recall(contraction, hardware, tuning, device)) {
     require_bearable(contraction, hardware.design, known->schedule, device);
@@ -200,8 +202,8 @@ Choice choose(const Contraction& contraction, const Hardware& hardware, const Tu
   }
 
   Choice choice{describe(contraction)};
-  const auto ranked =
-      rank(contraction, hardware, network, std::max<size_t>(tuning.trials, 1), choice.candidates);
+  const auto ranked = rank(contraction, hardware, correction, std::max<size_t>(tuning.trials, 1),
+                           choice.candidates);
   choice.schedule = ranked[0].schedule;
   choice.cycles = uint64_t(ranked[0].cycles);
   require_bearable(contraction, hardware.design, choice.schedule, device);

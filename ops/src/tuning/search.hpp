@@ -12,6 +12,11 @@ namespace vtakit::ops {
 Choice choose(const Contraction& contraction, const Hardware& hardware, const Tuning& tuning,
               const Device* runner);
 
+struct Ranked {
+  Schedule schedule;
+  double cycles;  ///< Predicted.
+};
+
 /// Times schedules of one contraction: on a device, with buffers of its own, or on the cycle model.
 class Stopwatch {
  public:
