@@ -10,8 +10,13 @@ option(VTAKIT_TESTS "Build the tests" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Conventions)
+include(Bundle)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_LESS 9)
+  # Its format.h cannot follow a use of core.h, which is bound to happen in a unity build.
+  target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/format.h")
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)

@@ -30,21 +30,6 @@ if(SKBUILD)
   set_target_properties(lstm PROPERTIES OUTPUT_NAME vtakit-lstm)
   install(TARGETS vtakit_python DESTINATION vtakit COMPONENT python)
   install(TARGETS vtakit lstm DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
-  install(FILES /usr/share/doc/libcsv-dev/copyright RENAME csv.copyright
-          DESTINATION vtakit/lib COMPONENT python OPTIONAL)
-  foreach(library fmt hwy)
-    get_target_property(type ${library}::${library} TYPE)
-    if(NOT type STREQUAL SHARED_LIBRARY)
-      continue()
-    endif()
-    foreach(folder vtakit/lib ${SKBUILD_DATA_DIR}/lib/vtakit)
-      install(CODE "file(REAL_PATH \"$<TARGET_FILE:${library}::${library}>\" file)
-                    cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${folder}\" OUTPUT_VARIABLE folder)
-                    file(INSTALL \"\${file}\" DESTINATION \"\${folder}\"
-                         RENAME $<TARGET_SONAME_FILE_NAME:${library}::${library}>)"
-              COMPONENT python)
-    endforeach()
-    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME ${library}.copyright
-            DESTINATION vtakit/lib COMPONENT python OPTIONAL)
-  endforeach()
+  vtakit_bundle_libraries(vtakit/lib python)
+  vtakit_bundle_libraries(${SKBUILD_DATA_DIR}/lib/vtakit python)
 endif()

@@ -201,7 +201,7 @@ void pack_runs(const Runs& runs, const std::byte* host, std::span<std::byte> pac
     std::array<T, count> values;
     std::memcpy(&values, host + first, sizeof values);
 #pragma GCC unroll 8
-    for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
+    for (int plane = 0; plane < int(sizeof(T)); ++plane) {
       std::array<uint8_t, count> bytes;
       for (size_t i = 0; i < count; ++i) {
         bytes[i] = uint8_t((values[i] >> 8 * plane) - plane_offset(dtype_of<T>(), plane));
@@ -228,7 +228,7 @@ void unpack_runs(const Runs& runs, std::span<const std::byte> packed, std::byte*
   for_each_group<T>(runs, [=](int64_t first, size_t lane, auto count) {
     std::array<T, count> values{};
 #pragma GCC unroll 8
-    for (int plane = 0; plane < int{sizeof(T)}; ++plane) {
+    for (int plane = 0; plane < int(sizeof(T)); ++plane) {
       std::array<uint8_t, count> bytes;
       std::memcpy(&bytes, &packed[packed.size() / sizeof(T) * size_t(plane) + lane], count);
       for (size_t i = 0; i < count; ++i) {
