@@ -1,7 +1,9 @@
 # A thin front for the CMake presets. Each target first installs the Debian packages that it lacks.
-.PHONY: demo build test python sanitize lint format generate install fuzz synth baremetal clean
+.PHONY: demo build test python sanitize lint format generate install fuzz synth baremetal release \
+        clean-roots clean help
 
 PREFIX ?= /usr/local
+ARCH = armhf aarch64
 # The demo leaves out the RTL, which is slow to build, but never takes it from a build that has it.
 CONFIGURE_ONCE = test -f build/build.ninja || cmake --preset demo --log-level=WARNING
 
@@ -58,6 +60,15 @@ baremetal: ## Boot the bare-metal LSTM on QEMU's Zynq, with the model as its FPG
 	@tools/setup.sh model baremetal
 	$(CONFIGURE_ONCE)
 	cmake --build build --target baremetal
+
+release: ## Cross-compile and check archives and wheels for PYNQ 3 boards, in dist/
+	@tools/setup.sh model venv cross cache
+	for arch in $(ARCH); do tools/release.sh $$arch && tests/install/check_release.py $$arch || exit; done
+
+clean-roots: ## As root, follow the README and install with pip, each on a bare Debian 13
+	@tools/setup.sh roots
+	tests/install/in-clean-root trixie tests/install/follow_readme.sh
+	tests/install/in-clean-root trixie tests/install/follow_pip.sh
 
 clean: ## Remove all builds
 	rm -rf build build-*

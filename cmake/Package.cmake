@@ -9,3 +9,11 @@ write_basic_package_version_file(vtakitConfigVersion.cmake COMPATIBILITY SameMin
 install(FILES ${PROJECT_BINARY_DIR}/vtakitConfig.cmake
               ${PROJECT_BINARY_DIR}/vtakitConfigVersion.cmake
         DESTINATION ${destination})
+
+# `cmake --install --component bundle` adds what the archive for a board has besides.
+vtakit_bundle_libraries(lib/vtakit bundle)
+if(VTAKIT_EXAMPLES)
+  install(TARGETS lstm gemm COMPONENT bundle EXCLUDE_FROM_ALL)
+  install(FILES examples/python/pynq.ipynb LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}
+          COMPONENT bundle EXCLUDE_FROM_ALL)
+endif()

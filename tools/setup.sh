@@ -4,7 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A groups=(
-  [model]="g++ cmake ninja-build libfmt-dev libhwy-dev libcli11-dev nlohmann-json3-dev libcsv-dev libxtensor-dev libeigen3-dev"
+  [model]="g++ cmake ninja-build libfmt-dev libhwy-dev libcli11-dev nlohmann-json3-dev
+           libcsv-dev libxtensor-dev libeigen3-dev"
   [test]="catch2 verilator zlib1g-dev libsystemc-dev pkg-config python3 tcl"
   [lint]="clang-format clang-tidy git"
   [synth]="yosys"
@@ -13,24 +14,44 @@ declare -A groups=(
   [cross]="qemu-user g++-arm-linux-gnueabihf g++-aarch64-linux-gnu"
   [baremetal]="qemu-system-arm gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib"
   [cache]="ccache"
+  [roots]="debootstrap git"
+  [gcc11]="g++-11"
 )
+# The build does without these, and has no use for older ones, such as Ubuntu 22.04's.
+declare -A oldest_usable=([libhwy-dev]=1.0.3 [verilator]=5.006)
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+
+is_too_old() {
+  [[ -v oldest_usable[$1] ]] || return 1
+  local offered
+  offered=$(apt-cache show --no-all-versions "$1" 2>/dev/null | sed -n 's/^Version: //p')
+  [[ -n $offered ]] && dpkg --compare-versions "$offered" lt "${oldest_usable[$1]}"
+}
+
+find_missing() {
+  missing=()
+  for package in "${packages[@]}"; do
+    is_installed "$package" || is_too_old "$package" || missing+=("$package")
+  done
+}
 
 packages=()
 for group in "$@"; do
-  read -ra names <<<"${groups[$group]:?is not a group; there are ${!groups[*]}}"
-  packages+=("${names[@]}")
+  # shellcheck disable=SC2206  # A group is a list of words.
+  packages+=(${groups[$group]:?is not a group; there are ${!groups[*]}})
 done
 
 if command -v apt-get >/dev/null; then
-  missing=()
-  for package in "${packages[@]}"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
-  done
+  as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  find_missing
+  if ((${#missing[@]})); then
+    "${as_root[@]}" apt-get update -qq
+    find_missing  # Again, now that apt knows the versions.
+  fi
   if ((${#missing[@]})); then
     echo "Installing ${missing[*]}"
-    as_root=(env DEBIAN_FRONTEND=noninteractive)
-    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-    "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
   fi
 else

@@ -1,28 +1,12 @@
 #!/usr/bin/env bash
-# Unpacks the distribution's fmt, Highway and libcsv for another architecture into build-PRESET/sysroot.
-# Unlike `dpkg --add-architecture`, it needs no root and changes nothing on this machine.
+# Puts the libraries that a cross build links into build-PRESET/sysroot.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
 
 case "${1:-}" in
-  armhf) architecture=armhf ;;
-  aarch64) architecture=arm64 ;;
+  armhf) packages=(libfmt-dev libcsv-dev) ;;  # Highway has nothing for a Cortex-A9.
+  aarch64) packages=(libfmt-dev libcsv-dev libhwy-dev) ;;
   *) echo "usage: $0 armhf|aarch64" >&2 && exit 2 ;;
 esac
-sysroot="$(cd "$(dirname "$0")/../.." && pwd)/build-$1/sysroot"
-[[ -d $sysroot ]] && exit 0
-
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-mkdir -p lists/partial
-touch status
-options=(-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
-         -o "Dir::State::Lists=$work/lists" -o "Dir::State::Status=$work/status"
-         -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
-apt-get "${options[@]}" -qq update
-mapfile -t libraries < <(apt-cache "${options[@]}" depends --important libfmt-dev libhwy-dev libcsv-dev |
-                         grep -oE 'lib(fmt|hwy|csv)[0-9a-z-]+')
-apt-get "${options[@]}" -qq download "${libraries[@]}"
-for package in ./*.deb; do dpkg-deb --extract "$package" root; done
-mkdir -p "$(dirname "$sysroot")"
-mv root "$sysroot"
+# Not the C and C++ libraries, which would take the place of the board's own.
+cmake/toolchains/unpack-packages.sh "$1" "build-$1/sysroot" '^lib(fmt|csv|hwy)' "${packages[@]}"
