@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(vtakit VERSION 0.1.0 LANGUAGES C CXX
+project(vtakit VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Model, RTL core, driver and tools for the VTA tensor accelerator")
 
 option(VTAKIT_RTL "Build the Verilated core, where Verilator is installed" ON)

@@ -5,7 +5,7 @@ set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/vtakit)
 install(EXPORT vtakit NAMESPACE vtakit:: FILE vtakitTargets.cmake DESTINATION ${destination})
 configure_package_config_file(cmake/vtakitConfig.cmake.in vtakitConfig.cmake
                               INSTALL_DESTINATION ${destination})
-write_basic_package_version_file(vtakitConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(vtakitConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/vtakitConfig.cmake
               ${PROJECT_BINARY_DIR}/vtakitConfigVersion.cmake
         DESTINATION ${destination})

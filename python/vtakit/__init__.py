@@ -78,6 +78,7 @@ from .operators import (
     to_nc1hwc0,
     transpose,
 )
+from .results import read_results
 from .sweeps import design_of, sweep
 from .table import Table
 from .workloads import RESNET18, tune
@@ -156,6 +157,7 @@ __all__ = [
     "quantize",
     "read_assembly",
     "read_case",
+    "read_results",
     "relu",
     "replay",
     "reshape",

@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 import numpy
 import numpy.typing
 
-VERSION: str = "0.1.0"
+VERSION: str = "0.2.0"
 
 class Config:
     """The shape of an accelerator, in powers of two."""

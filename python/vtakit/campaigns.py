@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,10 +10,23 @@ from typing import Any, Literal
 
 from . import _core
 from ._core import Case, Design
-from ._spread import MOST_TASKS, File, spread
+from ._journal import Entry, File
+from ._spread import MOST_TASKS, spread
 from .errors import Error
 
 _SEEDS_PER_TASK = 100
+_COUNTS = ("programs", "instructions", "rtl_cycles", "inexact")
+_FINDING = {"seed": int, "stage": str, "message": str, "memory_latency": int, "assembly": str}
+
+
+def _is_first_and_last_seed(task: Any) -> bool:
+    return isinstance(task, list) and list(map(type, task)) == [int, int]
+
+
+ENTRY_SCHEMA = Entry(
+    task=_is_first_and_last_seed,
+    result={**dict.fromkeys(_COUNTS, int), "finding": (_FINDING, type(None))},
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,17 @@ def _judge(design: Design, settings: dict[str, Any], seeds: list[int]) -> dict[s
     return _core.fuzz_seeds(seeds[0], seeds[1], design, **settings)
 
 
+def to_campaign(entries: Iterable[Entry]) -> Campaign:
+    """The sum of these tasks."""
+    # A campaign that grew from 150 seeds to 200 ran 100..149 and then 100..199. The longer counts.
+    in_order = sorted(entries, key=lambda entry: entry.task)
+    tallies = {first: tally for (first, _), tally in in_order}.values()
+    return Campaign(
+        **{name: sum(tally[name] for tally in tallies) for name in _COUNTS},
+        findings=[Finding(**tally["finding"]) for tally in tallies if tally["finding"]],
+    )
+
+
 def fuzz(
     seeds: range = range(1000),
     design: Design | None = None,
@@ -71,20 +96,17 @@ def fuzz(
     if rtl is None:
         rtl = _core.has_rtl() and not any_config
     settings = {"mode": mode, "rtl": rtl, "any_config": any_config, "exact": exact}
-    tallies = spread(
+    entries = spread(
         partial(_judge, design, settings),
         [
             [first, min(first + _SEEDS_PER_TASK, seeds.stop) - 1]
             for first in seeds[::_SEEDS_PER_TASK]
         ],
         job={"job": "fuzz", "design": repr(design), **settings},
+        schema=ENTRY_SCHEMA,
         executor=executor,
         results=results,
         progress=progress,
         unit="task",
     )
-    counts = ("programs", "instructions", "rtl_cycles", "inexact")
-    return Campaign(
-        **{name: sum(tally[name] for tally in tallies) for name in counts},
-        findings=[Finding(**tally["finding"]) for tally in tallies if tally["finding"]],
-    )
+    return to_campaign(entries)

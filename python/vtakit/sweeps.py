@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -14,7 +14,8 @@ import numpy as np
 
 from . import _core
 from ._core import Config, Design, Tuning
-from ._spread import MOST_TASKS, File, spread
+from ._journal import Entry, File
+from ._spread import MOST_TASKS, spread
 from .errors import Error
 from .table import Row, Table
 from .workloads import Workload, to_json
@@ -24,6 +25,20 @@ DESIGN_AXES = ("core", "bus_bits", "memory_latency")
 AXES = CONFIG_AXES + DESIGN_AXES
 
 Grid = Mapping[str, Any]
+
+_CORES = ("base", "fast")
+_MEASURED = {
+    "cycles": int,
+    "utilisation": (float, int),
+    "dram_bytes": int,
+    "bram36": (float, int),
+    "dsp": int,
+    "workload_cycles": [int],
+}
+ENTRY_SCHEMA = Entry(
+    task={**dict.fromkeys(AXES, int), "core": lambda core: core in _CORES},
+    result=(_MEASURED, {"reason": str}),
+)
 
 
 def design_of(point: Mapping[str, Any]) -> Design:
@@ -39,7 +54,7 @@ def _choices(axis: str, given: Any) -> list[Any]:
     if not values:
         raise Error(f"the grid has no values for {axis}")
     for value in values:
-        if axis == "core" and value not in ("base", "fast"):
+        if axis == "core" and value not in _CORES:
             raise Error(f"the core must be 'base' or 'fast', not {value!r}")
         if axis != "core" and not (type(value) is int and 0 <= value < 2**32):
             raise Error(f"{axis} must be an integer from 0 to 2**32 - 1, not {value!r}")
@@ -89,6 +104,20 @@ def _measure(workloads: list[str], trials: int, point: Row) -> Row:
     }
 
 
+def to_table(entries: Sequence[Entry], files: Iterable[File]) -> Table:
+    """The table of these points and their results, which came from `files`."""
+    # A results file sorts its keys, so the columns are put back in order.
+    columns = (*AXES, *_MEASURED, "reason")
+    merged = [point | result for point, result in entries]
+    rows = [{name: row[name] for name in columns if name in row} for row in merged]
+    return Table(
+        axes=[axis for axis in AXES if len({row[axis] for row in rows}) > 1],
+        rows=[row for row in rows if "reason" not in row],
+        invalid=[row for row in rows if "reason" in row],
+        sources=tuple(os.path.abspath(file) for file in files),
+    )
+
+
 def sweep(
     workloads: Workload | Iterable[Workload],
     grid: Grid | Iterable[Grid],
@@ -111,18 +140,15 @@ def sweep(
         raise Error("there are no workloads")
     points = _points([grid] if isinstance(grid, Mapping) else grid)
     trials = (Tuning() if trials is None else Tuning(trials)).trials
-    outcomes = spread(
+    entries = spread(
         partial(_measure, texts, trials),
         points,
         job={"job": "sweep", "workloads": texts, "trials": trials},
+        schema=ENTRY_SCHEMA,
         executor=executor,
         results=results,
         progress=progress,
         unit="design",
     )
-    rows = [point | outcome for point, outcome in zip(points, outcomes, strict=True)]
-    varied = [axis for axis in AXES if len({point[axis] for point in points}) > 1]
-    valid = [row for row in rows if "reason" not in row]
     files = [file for file in (*each, results) if isinstance(file, str | os.PathLike)]
-    sources = tuple(os.path.abspath(file) for file in files)
-    return Table(varied, valid, [row for row in rows if "reason" in row], sources)
+    return to_table(entries, files)

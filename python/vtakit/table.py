@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._spread import File
+from ._journal import File
 from .errors import Error
 
 if TYPE_CHECKING:

@@ -1,13 +1,13 @@
 import csv
-import json
 import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -141,6 +141,7 @@ def test_a_file_that_does_not_fit_is_left_alone(tmp_path):
         (whole.replace(b'"trials": 2', b'"trials": 3'), "other 'trials'"),
         (whole.replace(b"128", b"129", 1), "other 'workloads'"),
         (whole.replace(b'"result"', b"?", 1), "results.jsonl:2: damaged"),
+        (whole.replace(b'"dsp"', b'"lut"'), r"results.jsonl:\d: damaged"),
     ]:
         file.write_bytes(content)
         with pytest.raises(vtakit.Error, match=words):
@@ -179,18 +180,17 @@ def test_fuzz_campaigns_spread_and_resume(tmp_path):
     assert (vtakit.fuzz(range(5), progress=False).rtl_cycles > 0) == vtakit.has_rtl()
 
 
+def die_once(marker, work, point):
+    """Kills the first worker that is given the fifth point, which leaves its process ID."""
+    if point["memory_latency"] == 5 and not marker.exists():
+        marker.write_text(str(os.getpid()))
+        os.kill(os.getpid(), signal.SIGKILL)
+    return work(point)
+
+
 def test_a_dask_worker_is_killed_midway(tmp_path):
-    file = tmp_path / "results.jsonl"
-    grid = {"memory_latency": range(1, 41)}
-    workloads = vtakit.RESNET18[:2]
-    lines_at_kill = []
-
-    def kill(pid):
-        while count_lines(file) < 4:
-            time.sleep(0.002)
-        os.kill(pid, signal.SIGKILL)
-        lines_at_kill.append(count_lines(file))
-
+    file, marker = tmp_path / "results.jsonl", tmp_path / "killed"
+    grid = {"memory_latency": range(1, 11)}
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with (
         LocalCluster(
@@ -201,10 +201,10 @@ def test_a_dask_worker_is_killed_midway(tmp_path):
         ) as cluster,
         Client(cluster) as client,
     ):
-        threading.Thread(
-            target=kill, args=[min(client.run(os.getpid).values())], daemon=True
-        ).start()
-        table = sweep(workloads, grid, trials=16, results=file, executor=client.get_executor())
-    assert lines_at_kill[0] < 40
-    assert table == sweep(workloads, grid, trials=16)
-    assert len([json.loads(line) for line in file.read_text().splitlines()]) == 41
+        workers = client.run(os.getpid).values()
+        executor = client.get_executor()
+        deadly = SimpleNamespace(submit=partial(executor.submit, die_once, marker))
+        table = sweep(grid=grid, results=file, executor=deadly)
+    assert int(marker.read_text()) in workers
+    assert table == sweep(grid=grid) == vtakit.read_results(file)
+    assert count_lines(file) == 1 + 10
