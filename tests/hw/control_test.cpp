@@ -150,8 +150,8 @@ TEST_CASE("The observer sees all of an instruction and none of the next") {
   std::vector<int32_t> seen;
   rig.platform->observe(
       [&](const Retirement&) { seen.push_back(rig.platform->peek(Memory::Acc, 0)[0]); });
-  const Alu add{{0, 1}, AluOp::Add, /*use_imm=*/true, 1};
-  const Load only_padding{{Memory::Acc, 0, 0, 0, 1, 0, {.top = 1}}};
+  const Alu add{{.uop_end = 1}, AluOp::Add, /*use_imm=*/true, /*imm=*/1};
+  const Load only_padding{{.memory = Memory::Acc, .x_size = 1, .pad = {.top = 1}}};
 
   rig.launch({{rig.load(Memory::Acc, 0, Lanes(16, 7))},
               {rig.load(0, {MicroOp{}})},

@@ -16,16 +16,19 @@ TEST_CASE("Illegal instructions are refused, unless they move nothing") {
   Rig rig(any_core());
   const uint32_t x_size = GENERATE(0U, 1U);
   const FaultKind expected = x_size == 0 ? FaultKind::None : FaultKind::IllegalInstruction;
-  CHECK(outcome(rig, {Load{{Memory::Out, 0, 0, 1, x_size}}}) == expected);
-  CHECK(outcome(rig, {Load{{Memory(6), 0, 0, 1, x_size}}}) == expected);
-  CHECK(outcome(rig, {Store{{Memory::Acc, 0, 0, 1, x_size}}}) == expected);
-  CHECK(outcome(rig, {Store{{Memory::Out, 0, 0, 1, x_size, 1, {.right = 1}}}}) == expected);
+  const auto one_row = [&](Memory memory, const Padding& pad = {}) {
+    return Transfer{.memory = memory, .y_size = 1, .x_size = x_size, .x_stride = 1, .pad = pad};
+  };
+  CHECK(outcome(rig, {Load{one_row(Memory::Out)}}) == expected);
+  CHECK(outcome(rig, {Load{one_row(Memory(6))}}) == expected);
+  CHECK(outcome(rig, {Store{one_row(Memory::Acc)}}) == expected);
+  CHECK(outcome(rig, {Store{one_row(Memory::Out, {.right = 1})}}) == expected);
   CHECK(outcome(rig, {Alu{{}, AluOp(5)}}) == FaultKind::IllegalInstruction);
 }
 
 TEST_CASE("A loop faults on an index only if it uses it") {
   Rig rig(any_core());
-  const auto nest = [](const Loop& loop) { return LoopNest{0, 1, {}, loop}; };
+  const auto nest = [](const Loop& loop) { return LoopNest{.uop_end = 1, .inner = loop}; };
   const LoopNest far_source = nest({.count = 3, .dst = 1, .src = 1024});
   const LoopNest far_weight = nest({.count = 3, .wgt = 512});
 
@@ -40,9 +43,10 @@ TEST_CASE("A loop faults on an index only if it uses it") {
   CHECK(outcome(rig, {Gemm{nest({.count = 3, .dst = 1})}}, {.dst = 2045}) == FaultKind::None);
   CHECK(outcome(rig, {Gemm{nest({.count = 4, .dst = 1})}}, {.dst = 2045}) == FaultKind::SramRange);
 
-  CHECK(outcome(rig, {Gemm{{8191, 8192}}}) == FaultKind::None);
-  CHECK(outcome(rig, {Gemm{{8191, 8193}}}) == FaultKind::SramRange);
-  CHECK(outcome(rig, {Gemm{{8191, 8193, {.count = 0}}}}) == FaultKind::None);
+  CHECK(outcome(rig, {Gemm{{.uop_begin = 8191, .uop_end = 8192}}}) == FaultKind::None);
+  CHECK(outcome(rig, {Gemm{{.uop_begin = 8191, .uop_end = 8193}}}) == FaultKind::SramRange);
+  CHECK(outcome(rig, {Gemm{{.uop_begin = 8191, .uop_end = 8193, .outer = {.count = 0}}}}) ==
+        FaultKind::None);
 }
 
 TEST_CASE("A transfer may end at the end of its buffer, and not past it") {
@@ -52,7 +56,13 @@ TEST_CASE("A transfer may end at the end of its buffer, and not past it") {
   const uint32_t depth = rig.device.config().depth(memory);
   const uint32_t dram_base = rig.first(rig.place(std::vector<int8_t>(4096)), memory);
   const auto transfer = [&](uint32_t sram_base, const Padding& pad = {}) {
-    const Transfer fields{memory, sram_base, dram_base, 2, 3, 3, pad};
+    const Transfer fields{.memory = memory,
+                          .sram_base = sram_base,
+                          .dram_base = dram_base,
+                          .y_size = 2,
+                          .x_size = 3,
+                          .x_stride = 3,
+                          .pad = pad};
     return memory == Memory::Out ? Instruction{Store{fields}} : Instruction{Load{fields}};
   };
 
@@ -70,12 +80,22 @@ TEST_CASE("DRAM addresses do not wrap at 4 GiB") {
   const auto highest = rig.device.allocate_at(-kPageBytes, kPageBytes);
   REQUIRE((lowest && highest));
   constexpr uint32_t kElements = 1U << 28;
+  const Transfer last_two{
+      .memory = Memory::Inp, .dram_base = kElements - 2, .y_size = 1, .x_size = 2};
+  const Transfer one_more{
+      .memory = Memory::Inp, .dram_base = kElements - 2, .y_size = 1, .x_size = 3};
+  const Transfer second_row_past{
+      .memory = Memory::Inp, .dram_base = kElements - 2, .y_size = 2, .x_size = 1, .x_stride = 2};
+  const Transfer far_weight{
+      .memory = Memory::Wgt, .dram_base = kElements, .y_size = 1, .x_size = 1};
+  const Transfer one_more_out{
+      .memory = Memory::Out, .dram_base = kElements - 2, .y_size = 1, .x_size = 3};
 
-  CHECK(outcome(rig, {Load{{Memory::Inp, 0, kElements - 2, 1, 2}}}) == FaultKind::None);
-  CHECK(outcome(rig, {Load{{Memory::Inp, 0, kElements - 2, 1, 3}}}) == FaultKind::DramRange);
-  CHECK(outcome(rig, {Load{{Memory::Inp, 0, kElements - 2, 2, 1, 2}}}) == FaultKind::DramRange);
-  CHECK(outcome(rig, {Load{{Memory::Wgt, 0, kElements, 1, 1}}}) == FaultKind::DramRange);
-  CHECK(outcome(rig, {Store{{Memory::Out, 0, kElements - 2, 1, 3}}}) == FaultKind::DramRange);
+  CHECK(outcome(rig, {Load{last_two}}) == FaultKind::None);
+  CHECK(outcome(rig, {Load{one_more}}) == FaultKind::DramRange);
+  CHECK(outcome(rig, {Load{second_row_past}}) == FaultKind::DramRange);
+  CHECK(outcome(rig, {Load{far_weight}}) == FaultKind::DramRange);
+  CHECK(outcome(rig, {Store{one_more_out}}) == FaultKind::DramRange);
 }
 
 TEST_CASE("Fetch runs what it can read, and faults on the first instruction that it cannot") {
@@ -92,8 +112,8 @@ TEST_CASE("The fault with the lowest index is reported, though it comes last") {
   Rig rig(any_core(), any_stalls());
   const Diagnostic error = rig.fault_of({{rig.load(0, {MicroOp{}})},
                                          {slow_reset(2)},
-                                         {Gemm{{8191, 8193}}},
-                                         {Load{{Memory::Inp, 0, 0, 1, 1}}},
+                                         {Gemm{{.uop_begin = 8191, .uop_end = 8193}}},
+                                         {Load{{.memory = Memory::Inp, .y_size = 1, .x_size = 1}}},
                                          {Alu{{}, AluOp(7)}}});
   CHECK(error.kind == FaultKind::SramRange);
   CHECK(error.instruction == 2);
@@ -101,8 +121,9 @@ TEST_CASE("The fault with the lowest index is reported, though it comes last") {
 
 TEST_CASE("A fault stops a later instruction that would run for minutes") {
   Rig rig(any_core());
-  const Diagnostic error =
-      rig.fault_of({{Load{{Memory::Inp, 0, 0, 1, 1}}}, {Gemm{{0, 100, {16000}, {16000}}}}});
+  const Diagnostic error = rig.fault_of(
+      {{Load{{.memory = Memory::Inp, .y_size = 1, .x_size = 1}}},
+       {Gemm{{.uop_end = 100, .outer = {.count = 16000}, .inner = {.count = 16000}}}}});
   CHECK(error.kind == FaultKind::DramRange);
   CHECK(error.instruction == 0);
 }

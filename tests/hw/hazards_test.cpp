@@ -15,14 +15,17 @@ std::vector<Lanes> history(std::shared_ptr<SimulatedPlatform> platform, uint32_t
   const Config config = rig.device.config();
   std::mt19937 random(seed);
   const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
-  const auto loop = [&] { return Loop{1 + below(5), below(4), below(2) * below(4), below(2)}; };
+  const auto loop = [&] {
+    return Loop{
+        .count = 1 + below(5), .dst = below(4), .src = below(2) * below(4), .wgt = below(2)};
+  };
   const auto fill = [&](Memory memory) {
     const size_t bytes = size_t{kElements} * config.element_bytes(memory);
     return rig.load(memory, 0, random_values<int8_t>(bytes, random));
   };
 
   std::vector<MicroOp> uops(kUops);
-  for (MicroOp& uop : uops) uop = {below(4), below(4), below(4)};
+  for (MicroOp& uop : uops) uop = {.dst = below(4), .src = below(4), .wgt = below(4)};
   rig.run({{rig.load(0, uops)}, {fill(Memory::Inp)}, {fill(Memory::Wgt)}});
 
   Instructions program;
@@ -30,11 +33,14 @@ std::vector<Lanes> history(std::shared_ptr<SimulatedPlatform> platform, uint32_t
     // Eight-bit values make shifts of every kind.
     if (i % 2 == 0) program.push_back({fill(below(2) == 0 ? Memory::Acc : Memory::Acc8Bit)});
     const uint32_t first = below(kUops - 2);
-    const LoopNest nest{first, first + 1 + below(2) * below(3), loop(), loop()};
+    const LoopNest nest{.uop_begin = first,
+                        .uop_end = first + 1 + below(2) * below(3),
+                        .outer = loop(),
+                        .inner = loop()};
     if (below(3) == 0) {
-      program.push_back({Gemm{nest, below(4) == 0}});
+      program.push_back({Gemm{nest, /*reset=*/below(4) == 0}});
     } else {
-      Alu alu{nest, AluOp(below(5)), below(3) == 0, int32_t(below(80)) - 40};
+      Alu alu{nest, AluOp(below(5)), /*use_imm=*/below(3) == 0, /*imm=*/int32_t(below(80)) - 40};
       alu.outer.wgt = alu.inner.wgt = 0;
       program.push_back({alu});
     }

@@ -68,8 +68,12 @@ TEST_CASE("A padded row may be longer than one burst") {
   Rig rig(any_core(), any_stalls());
   const size_t size = rig.device.config().element_bytes(memory);
   const auto values = noise<int8_t>(size_t{kRows} * kStride * size);
-  const Load load{
-      {memory, 0, rig.first(rig.place(values), memory), kRows, kColumns, kStride, kPad}};
+  const Load load{{.memory = memory,
+                   .dram_base = rig.first(rig.place(values), memory),
+                   .y_size = kRows,
+                   .x_size = kColumns,
+                   .x_stride = kStride,
+                   .pad = kPad}};
 
   rig.run({{rig.load(memory, 0, noise<int8_t>(load.sram_count() * size, 2))}, {load}});
   for (uint32_t i = 0; i < load.sram_count(); ++i) {
@@ -105,7 +109,7 @@ TEST_CASE("A STORE right after a GEMM of one micro-op sees its result") {
        {rig.load(Memory::Acc, 0, Lanes(kLanes, 5))},
        {rig.load(Memory::Inp, 0, std::vector<int8_t>(kLanes, 2))},
        {rig.load(Memory::Wgt, 0, std::vector<int8_t>(kLanes * kLanes, -3)), {.push_next = true}},
-       {Gemm{{0, 1}}, {.pop_prev = true, .push_next = true}},
+       {Gemm{{.uop_end = 1}}, {.pop_prev = true, .push_next = true}},
        {rig.store(0, out), {.pop_prev = true}}});
   CHECK(out.read<int8_t>() == std::vector<int8_t>(kLanes, 5 - 16 * 2 * 3));
 }

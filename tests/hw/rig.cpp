@@ -19,7 +19,12 @@ Load Rig::load(uint32_t sram_base, const std::vector<MicroOp>& uops) {
 
 Store Rig::store(uint32_t sram_base, const Buffer& buffer) const {
   const auto count = uint32_t(buffer.size() / device.config().lanes());
-  return {{Memory::Out, sram_base, first(buffer, Memory::Out), 1, count, count}};
+  return {{.memory = Memory::Out,
+           .sram_base = sram_base,
+           .dram_base = first(buffer, Memory::Out),
+           .y_size = 1,
+           .x_size = count,
+           .x_stride = count}};
 }
 
 void Rig::launch(const Instructions& instructions) {
@@ -58,10 +63,12 @@ std::optional<uint64_t> any_stalls() {
 }
 
 Instruction only_tokens(Memory memory, const Tokens& tokens) {
-  if (memory == Memory::Out) return {Store{{memory}}, tokens};
-  return {Load{{memory}}, tokens};
+  if (memory == Memory::Out) return {Store{{.memory = memory}}, tokens};
+  return {Load{{.memory = memory}}, tokens};
 }
 
-Gemm slow_reset(uint32_t thousands) { return {{0, 1, {thousands}, {1000}}, /*reset=*/true}; }
+Gemm slow_reset(uint32_t thousands) {
+  return {{.uop_end = 1, .outer = {.count = thousands}, .inner = {.count = 1000}}, /*reset=*/true};
+}
 
 }  // namespace vtakit::test

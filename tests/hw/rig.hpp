@@ -39,7 +39,12 @@ class Rig {
   Load load(Memory memory, uint32_t sram_base, const std::vector<Value>& values) {
     const Buffer& buffer = place(values);
     const auto count = uint32_t(buffer.size() / device.config().element_bytes(memory));
-    return {{memory, sram_base, first(buffer, memory), 1, count, count}};
+    return {{.memory = memory,
+             .sram_base = sram_base,
+             .dram_base = first(buffer, memory),
+             .y_size = 1,
+             .x_size = count,
+             .x_stride = count}};
   }
   Load load(uint32_t sram_base, const std::vector<MicroOp>& uops);
   /// One row, which fills `buffer`.

@@ -39,38 +39,45 @@ TEST_CASE("Loops issue as their fields say") {
     return design.core == Core::Fast ? fast : base;
   };
   const auto gemm = [&](const Loop& outer, const Loop& inner) {
-    return duration(rig, {Gemm{{0, 2, outer, inner}}}) - 9;
+    return duration(rig, {Gemm{{.uop_end = 2, .outer = outer, .inner = inner}}}) - 9;
   };
   const auto alu = [&](const Alu& operation, const MicroOp& uop = {.src = 500}) {
     return duration(rig, {operation}, uop) - 6;
   };
 
   SECTION("GEMM") {
-    CHECK(gemm({5}, {3}) == 30);
-    CHECK(gemm({5, 2}, {3, 1, 0, 1}) == 30);
-    CHECK(gemm({5, 1, 2}, {3, 0, 1, 1}) == on_core(30, 18));
-    CHECK(gemm({5, 8, 0, 1}, {3, 3}) == on_core(30, 20));
+    CHECK(gemm({.count = 5}, {.count = 3}) == 30);
+    CHECK(gemm({.count = 5, .dst = 2}, {.count = 3, .dst = 1, .wgt = 1}) == 30);
+    CHECK(gemm({.count = 5, .dst = 1, .src = 2}, {.count = 3, .src = 1, .wgt = 1}) ==
+          on_core(30, 18));
+    CHECK(gemm({.count = 5, .dst = 8, .wgt = 1}, {.count = 3, .dst = 3}) == on_core(30, 20));
   }
   SECTION("The loop that wastes less is paired") {
-    CHECK(gemm({5, 1}, {3, 7}) == on_core(30, 18));
-    CHECK(gemm({3, 1}, {5, 7}) == on_core(30, 18));
-    CHECK(gemm({2, 1}, {5, 7}) == on_core(20, 10));
-    CHECK(gemm({5, 1}, {2, 7}) == on_core(20, 10));
+    CHECK(gemm({.count = 5, .dst = 1}, {.count = 3, .dst = 7}) == on_core(30, 18));
+    CHECK(gemm({.count = 3, .dst = 1}, {.count = 5, .dst = 7}) == on_core(30, 18));
+    CHECK(gemm({.count = 2, .dst = 1}, {.count = 5, .dst = 7}) == on_core(20, 10));
+    CHECK(gemm({.count = 5, .dst = 1}, {.count = 2, .dst = 7}) == on_core(20, 10));
   }
   SECTION("Reset and immediates") {
-    const LoopNest nest{0, 2, {6, 1, 1}, {3, 8, 1}};
+    const LoopNest nest{.uop_end = 2,
+                        .outer = {.count = 6, .dst = 1, .src = 1},
+                        .inner = {.count = 3, .dst = 8, .src = 1}};
     CHECK(duration(rig, {Gemm{nest, /*reset=*/true}}) - 6 == on_core(36, 18));
     CHECK(alu({nest, AluOp::Shr, /*use_imm=*/true}) == on_core(36, 18));
     CHECK(alu({nest, AluOp::Mul, /*use_imm=*/true}) == 7 * 36);
   }
   SECTION("Sources") {
-    CHECK(alu({{0, 1, {3, 8, 1}, {8, 1}}, AluOp::Add}) == on_core(27, 15));
-    CHECK(alu({{0, 1, {3, 8, 1}, {8, 1, 1}}, AluOp::Add}) == 48);
-    CHECK(alu({{0, 2, {3, 8, 1}, {8, 1}}, AluOp::Add}) == 96);
-    CHECK(alu({{0, 1, {3, 8, 1}, {8, 1}}, AluOp::Mul}) == 8 * 24);
+    const Loop outer{.count = 3, .dst = 8, .src = 1};
+    const Loop same_source{.count = 8, .dst = 1};
+    const Loop moving_source{.count = 8, .dst = 1, .src = 1};
+    const LoopNest held{.uop_end = 1, .outer = outer, .inner = same_source};
+    CHECK(alu({held, AluOp::Add}) == on_core(27, 15));
+    CHECK(alu({{.uop_end = 1, .outer = outer, .inner = moving_source}, AluOp::Add}) == 48);
+    CHECK(alu({{.uop_end = 2, .outer = outer, .inner = same_source}, AluOp::Add}) == 96);
+    CHECK(alu({held, AluOp::Mul}) == 8 * 24);
   }
   SECTION("A held source that the loop overwrites") {
-    const Alu add{{0, 1, {}, {8, 1}}, AluOp::Add};
+    const Alu add{{.uop_end = 1, .inner = {.count = 8, .dst = 1}}, AluOp::Add};
     CHECK(alu(add, {.src = 2}) == on_core(9 + 1, 5 + 2));
     CHECK(alu(add, {.src = 3}) == on_core(9 + 1, 5 + 1));
     CHECK(alu(add, {.src = 7}) == on_core(9, 5));
