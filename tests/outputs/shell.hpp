@@ -12,13 +12,14 @@ namespace vtakit::test {
 
 namespace fs = std::filesystem;
 
-/// A user's folder, and a shell in it. The folder starts with this test's data, some loose files,
-/// the program p.vta, the case c, the matrices a.txt and b.txt, and tmp for temporary files.
+/// A user's folder, and a shell in it. The folder starts with this test's data, the files of
+/// tests/released, some loose files, the program p.vta, the case c, the matrices a.txt and b.txt,
+/// and tmp for temporary files.
 class Shell {
  public:
   Shell() {
     succeed(R"(cp -r "$source/tests/outputs/data/." "$source/tests/inputs/data/loose-files/." .
-               mkdir tmp
+               cp -r "$source/tests/released/." . && mkdir tmp
                cp "$source/examples/assembly/dense.vta" p.vta && vtakit asm p.vta -o c
                echo 1 2 > a.txt && printf '3\n4\n' > b.txt && echo '{}' > config.json)");
   }

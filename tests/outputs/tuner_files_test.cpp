@@ -1,4 +1,4 @@
-// The tuner's cache and predictor. data/ has those that release 0.1.0 stored.
+// The tuner's cache and predictor. tests/released has those that release 0.1.0 stored.
 
 #include "shell.hpp"
 #include "vtakit/support/json.hpp"
