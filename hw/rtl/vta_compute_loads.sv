@@ -34,12 +34,13 @@ module vta_compute_loads #(
     output logic [   32*Lanes-1:0] acc_o
 );
 
+  // Each kind of load has its own reader, for its size of element.
+  localparam int Uop = 0, Wide = 1, Narrow = 2, Kinds = 3;
+
   vta_pkg::transfer_t transfer;
-  vta_pkg::reader_t uop_state, wide_state, narrow_state;
-  vta_pkg::burst_t uop_burst, wide_burst, narrow_burst;
-  logic is_uop, is_wide, is_narrow, read_start, read_stop, write, loaded, unused_index;
+  logic [Kinds-1:0] is_kind;
+  logic read_start, read_stop, write, loaded, unused_index;
   logic [15:0] index;
-  logic [32*Lanes-1:0] wide;
   logic [8*Lanes-1:0] narrow;
 
   vta_transfer_fields i_fields (
@@ -47,106 +48,73 @@ module vta_compute_loads #(
       .transfer_o(transfer)
   );
 
-  assign is_uop = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemUop;
-  assign is_wide = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc;
-  assign is_narrow = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc8;
+  assign is_kind[Uop] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemUop;
+  assign is_kind[Wide] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc;
+  assign is_kind[Narrow] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc8;
+
+  for (genvar kind = 0; kind < Kinds; kind++) begin : gen_kind
+    localparam int ElementBytes = kind == Uop ? 4 : kind == Wide ? 4 * Lanes : Lanes;
+
+    vta_pkg::burst_t burst;
+    vta_pkg::reader_t state;
+    logic [8*ElementBytes-1:0] element;
+
+    vta_reader #(
+        .ElementBytes(ElementBytes),
+        .BusBytes(BusBytes)
+    ) i_reader (
+        .clk_i,
+        .rst_ni,
+        .start_i(read_start && is_kind[kind]),
+        .base_i(kind == Uop ? uop_base_i : acc_base_i),
+        .first_i(transfer.dram_base),
+        .rows_i(transfer.y_size),
+        .columns_i(transfer.x_size),
+        .stride_i(transfer.x_stride),
+        .stop_i(read_stop),
+        .burst_o(burst),
+        .accept_i,
+        .beat_i,
+        .data_i,
+        .clear_i(start_i),
+        .element_o(element),
+        .state_o(state)
+    );
+  end
 
   vta_frame i_frame (
       .clk_i,
       .rst_ni,
       .start_i,
       .transfer_i(transfer),
-      .log_depth_i(is_uop ? 5'(LogUopDepth) : 5'(LogAccDepth)),
+      .log_depth_i(is_kind[Uop] ? 5'(LogUopDepth) : 5'(LogAccDepth)),
       .stop_i,
       .progress_o,
       .read_start_o(read_start),
       .read_stop_o(read_stop),
-      .reader_i(uop_state | wide_state | narrow_state),
+      .reader_i(gen_kind[Uop].state | gen_kind[Wide].state | gen_kind[Narrow].state),
       .write_o(write),
       .index_o(index),
       .loaded_o(loaded)
   );
 
-  vta_reader #(
-      .ElementBytes(4),
-      .BusBytes(BusBytes)
-  ) i_uop_reader (
-      .clk_i,
-      .rst_ni,
-      .start_i(read_start && is_uop),
-      .base_i(uop_base_i),
-      .first_i(transfer.dram_base),
-      .rows_i(transfer.y_size),
-      .columns_i(transfer.x_size),
-      .stride_i(transfer.x_stride),
-      .stop_i(read_stop),
-      .burst_o(uop_burst),
-      .accept_i,
-      .beat_i,
-      .data_i,
-      .clear_i(start_i),
-      .element_o(uop_o),
-      .state_o(uop_state)
-  );
+  assign burst_o = gen_kind[Uop].burst | gen_kind[Wide].burst | gen_kind[Narrow].burst;
 
-  vta_reader #(
-      .ElementBytes(4 * Lanes),
-      .BusBytes(BusBytes)
-  ) i_wide_reader (
-      .clk_i,
-      .rst_ni,
-      .start_i(read_start && is_wide),
-      .base_i(acc_base_i),
-      .first_i(transfer.dram_base),
-      .rows_i(transfer.y_size),
-      .columns_i(transfer.x_size),
-      .stride_i(transfer.x_stride),
-      .stop_i(read_stop),
-      .burst_o(wide_burst),
-      .accept_i,
-      .beat_i,
-      .data_i,
-      .clear_i(start_i),
-      .element_o(wide),
-      .state_o(wide_state)
-  );
-
-  vta_reader #(
-      .ElementBytes(Lanes),
-      .BusBytes(BusBytes)
-  ) i_narrow_reader (
-      .clk_i,
-      .rst_ni,
-      .start_i(read_start && is_narrow),
-      .base_i(acc_base_i),
-      .first_i(transfer.dram_base),
-      .rows_i(transfer.y_size),
-      .columns_i(transfer.x_size),
-      .stride_i(transfer.x_stride),
-      .stop_i(read_stop),
-      .burst_o(narrow_burst),
-      .accept_i,
-      .beat_i,
-      .data_i,
-      .clear_i(start_i),
-      .element_o(narrow),
-      .state_o(narrow_state)
-  );
-
-  assign burst_o = uop_burst | wide_burst | narrow_burst;
-
-  assign uop_loaded_o = loaded && is_uop;
-  assign uop_write_o = write && is_uop;
+  assign uop_o = gen_kind[Uop].element;
+  assign uop_loaded_o = loaded && is_kind[Uop];
+  assign uop_write_o = write && is_kind[Uop];
   assign uop_index_o = index[LogUopDepth-1:0];
 
-  assign acc_loaded_o = loaded && !is_uop;
-  assign acc_write_o = write && !is_uop;
+  assign acc_loaded_o = loaded && !is_kind[Uop];
+  assign acc_write_o = write && !is_kind[Uop];
   assign acc_index_o = index[LogAccDepth-1:0];
   assign unused_index = ^index;
 
+  assign narrow = gen_kind[Narrow].element;
+
   always_comb begin
-    acc_o = wide;
-    if (write && is_narrow) begin
+    acc_o = gen_kind[Wide].element;
+    if (write && is_kind[Narrow]) begin
       for (int lane = 0; lane < Lanes; lane++) begin
         acc_o[32*lane+:32] = {{24{narrow[8*lane+7]}}, narrow[8*lane+:8]};
       end

@@ -8,23 +8,8 @@ module vta_control #(
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic        s_axi_awvalid,
-    output logic        s_axi_awready,
-    input  logic [13:0] s_axi_awaddr,
-    input  logic        s_axi_wvalid,
-    output logic        s_axi_wready,
-    input  logic [31:0] s_axi_wdata,
-    input  logic [ 3:0] s_axi_wstrb,
-    output logic        s_axi_bvalid,
-    input  logic        s_axi_bready,
-    output logic [ 1:0] s_axi_bresp,
-    input  logic        s_axi_arvalid,
-    output logic        s_axi_arready,
-    input  logic [13:0] s_axi_araddr,
-    output logic        s_axi_rvalid,
-    input  logic        s_axi_rready,
-    output logic [31:0] s_axi_rdata,
-    output logic [ 1:0] s_axi_rresp,
+    input  vta_pkg::lite_request_t  axi_request_i,
+    output vta_pkg::lite_response_t axi_response_o,
 
     output logic interrupt_o,
 
@@ -73,27 +58,11 @@ module vta_control #(
   logic [4:0] counter_select;
   logic [63:0] counter;
 
-  assign s_axi_bresp = vta_pkg::AxiOkay;
-  assign s_axi_rresp = vta_pkg::AxiOkay;
-
   vta_lite_port i_lite_port (
       .clk_i,
       .rst_ni,
-      .awvalid_i(s_axi_awvalid),
-      .awready_o(s_axi_awready),
-      .awaddr_i(s_axi_awaddr),
-      .wvalid_i(s_axi_wvalid),
-      .wready_o(s_axi_wready),
-      .wdata_i(s_axi_wdata),
-      .wstrb_i(s_axi_wstrb),
-      .bvalid_o(s_axi_bvalid),
-      .bready_i(s_axi_bready),
-      .arvalid_i(s_axi_arvalid),
-      .arready_o(s_axi_arready),
-      .araddr_i(s_axi_araddr),
-      .rvalid_o(s_axi_rvalid),
-      .rready_i(s_axi_rready),
-      .rdata_o(s_axi_rdata),
+      .axi_request_i,
+      .axi_response_o,
       .write_o(register_write),
       .write_offset_o(write_offset),
       .write_data_o(write_data),

@@ -7,6 +7,9 @@
 // The LOG_ parameters are those of vta_config.json. FAST selects the core that issues two micro-ops
 // a cycle and reads over four ports: fetch, compute, load, and half of the weights. The write
 // channels belong to port 0. All bursts are INCR.
+//
+// The AXI signals are apart here, as Vivado needs them. The modules below take them as vta_pkg's
+// requests and responses, joined in the order of those structs' members.
 module vta_core #(
     parameter int LOG_BATCH = 0,
     parameter int LOG_BLOCK = 4,
@@ -127,23 +130,14 @@ module vta_core #(
   ) i_control (
       .clk_i,
       .rst_ni,
-      .s_axi_awvalid,
-      .s_axi_awready,
-      .s_axi_awaddr,
-      .s_axi_wvalid,
-      .s_axi_wready,
-      .s_axi_wdata,
-      .s_axi_wstrb,
-      .s_axi_bvalid,
-      .s_axi_bready,
-      .s_axi_bresp,
-      .s_axi_arvalid,
-      .s_axi_arready,
-      .s_axi_araddr,
-      .s_axi_rvalid,
-      .s_axi_rready,
-      .s_axi_rdata,
-      .s_axi_rresp,
+      .axi_request_i({
+        s_axi_awvalid, s_axi_wvalid, s_axi_bready, s_axi_arvalid, s_axi_rready,
+        s_axi_awaddr, s_axi_araddr, s_axi_wdata, s_axi_wstrb
+      }),
+      .axi_response_o({
+        s_axi_awready, s_axi_wready, s_axi_bvalid, s_axi_arready, s_axi_rvalid,
+        s_axi_bresp, s_axi_rresp, s_axi_rdata
+      }),
       .interrupt_o,
       .enable_o({enable, fetch_enable}),
       .finished_i({retire, fetch_finished}),
@@ -200,18 +194,15 @@ module vta_core #(
         .accept_o(accept[PortReaders*port+:PortReaders]),
         .beats_o(beats[PortReaders*BeatBits*port+:PortReaders*BeatBits]),
         .data_o(beat_data[BUS_BITS*port+:BUS_BITS]),
-        .arvalid_o(m_axi_arvalid[port]),
-        .arready_i(m_axi_arready[port]),
-        .arid_o(m_axi_arid[2*port+:2]),
-        .araddr_o(m_axi_araddr[32*port+:32]),
-        .arlen_o(m_axi_arlen[8*port+:8]),
-        .arsize_o(m_axi_arsize[3*port+:3]),
-        .rvalid_i(m_axi_rvalid[port]),
-        .rready_o(m_axi_rready[port]),
-        .rid_i(m_axi_rid[2*port+:2]),
-        .rdata_i(m_axi_rdata[BUS_BITS*port+:BUS_BITS]),
-        .rresp_i(m_axi_rresp[2*port+:2]),
-        .rlast_i(m_axi_rlast[port])
+        .axi_request_o({
+          m_axi_arvalid[port], m_axi_rready[port], m_axi_arid[2*port+:2],
+          m_axi_araddr[32*port+:32], m_axi_arlen[8*port+:8], m_axi_arsize[3*port+:3]
+        }),
+        .axi_response_i({
+          m_axi_arready[port], m_axi_rvalid[port], m_axi_rlast[port],
+          m_axi_rid[2*port+:2], m_axi_rresp[2*port+:2]
+        }),
+        .axi_rdata_i(m_axi_rdata[BUS_BITS*port+:BUS_BITS])
     );
   end
 
@@ -379,19 +370,13 @@ module vta_core #(
       .out_read_o(out_read),
       .out_index_o(out_index),
       .out_data_i(out_data),
-      .awvalid_o(m_axi_awvalid),
-      .awready_i(m_axi_awready),
-      .awaddr_o(m_axi_awaddr),
-      .awlen_o(m_axi_awlen),
-      .awsize_o(m_axi_awsize),
-      .wvalid_o(m_axi_wvalid),
-      .wready_i(m_axi_wready),
-      .wdata_o(m_axi_wdata),
-      .wstrb_o(m_axi_wstrb),
-      .wlast_o(m_axi_wlast),
-      .bvalid_i(m_axi_bvalid),
-      .bready_o(m_axi_bready),
-      .bresp_i(m_axi_bresp)
+      .axi_request_o({
+        m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_bready,
+        m_axi_awaddr, m_axi_awlen, m_axi_awsize
+      }),
+      .axi_response_i({m_axi_awready, m_axi_wready, m_axi_bvalid, m_axi_bresp}),
+      .axi_wdata_o(m_axi_wdata),
+      .axi_wstrb_o(m_axi_wstrb)
   );
 
 endmodule

@@ -56,6 +56,46 @@ package vta_pkg;
     logic [15:0] wgt;
   } step_t;
 
+  // Each AXI port is a request, from its master, and a response. The masters' data and strobes
+  // travel beside them, since their width is a parameter and Yosys has no parameterised types.
+  typedef struct packed {
+    logic        awvalid, wvalid, bready, arvalid, rready;
+    logic [13:0] awaddr, araddr;
+    logic [31:0] wdata;
+    logic [3:0]  wstrb;
+  } lite_request_t;
+
+  typedef struct packed {
+    logic        awready, wready, bvalid, arready, rvalid;
+    logic [1:0]  bresp, rresp;
+    logic [31:0] rdata;
+  } lite_response_t;
+
+  typedef struct packed {
+    logic        arvalid, rready;
+    logic [1:0]  arid;
+    logic [31:0] araddr;
+    logic [7:0]  arlen;
+    logic [2:0]  arsize;
+  } read_request_t;
+
+  typedef struct packed {
+    logic       arready, rvalid, rlast;
+    logic [1:0] rid, rresp;
+  } read_response_t;
+
+  typedef struct packed {
+    logic        awvalid, wvalid, wlast, bready;
+    logic [31:0] awaddr;
+    logic [7:0]  awlen;
+    logic [2:0]  awsize;
+  } write_request_t;
+
+  typedef struct packed {
+    logic       awready, wready, bvalid;
+    logic [1:0] bresp;
+  } write_response_t;
+
   // An AXI address phase. All zeros while not valid, so that clients that take turns merge by OR.
   typedef struct packed {
     logic        valid;

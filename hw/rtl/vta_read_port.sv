@@ -12,26 +12,16 @@ module vta_read_port #(
     output logic [ Clients*vta_pkg::BeatBits-1:0] beats_o,
     output logic [                8*BusBytes-1:0] data_o,
 
-    output logic        arvalid_o,
-    input  logic        arready_i,
-    output logic [ 1:0] arid_o,
-    output logic [31:0] araddr_o,
-    output logic [ 7:0] arlen_o,
-    output logic [ 2:0] arsize_o,
-
-    input  logic                  rvalid_i,
-    output logic                  rready_o,
-    input  logic [           1:0] rid_i,
-    input  logic [8*BusBytes-1:0] rdata_i,
-    input  logic [           1:0] rresp_i,
-    input  logic                  rlast_i
+    output vta_pkg::read_request_t                   axi_request_o,
+    input  vta_pkg::read_response_t                  axi_response_i,
+    input  logic                    [8*BusBytes-1:0] axi_rdata_i
 );
 
   vta_pkg::burst_t chosen, burst_q;
-  logic [1:0] chosen_id;
+  logic [1:0] chosen_id, burst_id_q;
   logic free;
 
-  assign free = !burst_q.valid || arready_i;
+  assign free = !burst_q.valid || axi_response_i.arready;
 
   always_comb begin
     chosen = '0;
@@ -51,26 +41,33 @@ module vta_read_port #(
       burst_q <= '0;
     end else if (free) begin
       burst_q <= chosen;
-      arid_o  <= chosen_id;
+      burst_id_q <= chosen_id;
     end
   end
 
-  assign arvalid_o = burst_q.valid;
-  assign araddr_o  = burst_q.address;
-  assign arlen_o   = 8'(burst_q.length);
-  assign arsize_o  = burst_q.size;
-  assign rready_o  = 1'b1;
+  assign axi_request_o.arvalid = burst_q.valid;
+  assign axi_request_o.arid = burst_id_q;
+  assign axi_request_o.araddr = burst_q.address;
+  assign axi_request_o.arlen = 8'(burst_q.length);
+  assign axi_request_o.arsize = burst_q.size;
+  assign axi_request_o.rready = 1'b1;
 
   vta_pkg::beat_t beat_q;
-  logic [1:0] beat_id_q;
+  logic [1:0] beat_id_d, beat_id_q;
+  logic arrives, is_last, has_error;
+
+  assign arrives = axi_response_i.rvalid;
+  assign is_last = axi_response_i.rlast;
+  assign has_error = axi_response_i.rresp != vta_pkg::AxiOkay;
+  assign beat_id_d = axi_response_i.rid;
 
   always_ff @(posedge clk_i) begin
-    beat_q.valid <= rst_ni && rvalid_i;
-    if (rvalid_i) begin
-      beat_q.last <= rlast_i;
-      beat_q.error <= rresp_i != vta_pkg::AxiOkay;
-      beat_id_q <= rid_i;
-      data_o <= rdata_i;
+    beat_q.valid <= rst_ni && arrives;
+    if (arrives) begin
+      beat_q.last <= is_last;
+      beat_q.error <= has_error;
+      beat_id_q <= beat_id_d;
+      data_o <= axi_rdata_i;
     end
   end
 
@@ -82,7 +79,7 @@ module vta_read_port #(
 `ifndef SYNTHESIS
   address_waits_for_ready :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
-      arvalid_o && !arready_i |=> $stable(burst_q) && $stable(arid_o));
+      !free |=> $stable(burst_q) && $stable(burst_id_q));
 `endif
 
 endmodule

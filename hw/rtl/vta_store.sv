@@ -22,21 +22,10 @@ module vta_store #(
     output logic [LogAccDepth-1:0] out_index_o,
     input  logic [    8*Lanes-1:0] out_data_i,
 
-    output logic        awvalid_o,
-    input  logic        awready_i,
-    output logic [31:0] awaddr_o,
-    output logic [ 7:0] awlen_o,
-    output logic [ 2:0] awsize_o,
-
-    output logic                  wvalid_o,
-    input  logic                  wready_i,
-    output logic [8*BusBytes-1:0] wdata_o,
-    output logic [  BusBytes-1:0] wstrb_o,
-    output logic                  wlast_o,
-
-    input  logic       bvalid_i,
-    output logic       bready_o,
-    input  logic [1:0] bresp_i
+    output vta_pkg::write_request_t                   axi_request_o,
+    input  vta_pkg::write_response_t                  axi_response_i,
+    output logic                     [8*BusBytes-1:0] axi_wdata_o,
+    output logic                     [  BusBytes-1:0] axi_wstrb_o
 );
 
   localparam int BeatBytes = Lanes < BusBytes ? Lanes : BusBytes;
@@ -48,7 +37,8 @@ module vta_store #(
 
   vta_pkg::transfer_t transfer;
   vta_pkg::burst_t burst, burst_q;
-  logic accept, advance, busy, outstanding, overflow, sram_fault_q, bus_error_q;
+  logic accept, advance, busy, outstanding, overflow, sram_fault_q, bus_error_q, wvalid_q, wlast_q;
+  logic address_taken, write_failed;
   logic [4:0] beats_left_q;
 
   vta_transfer_fields i_fields (
@@ -72,28 +62,33 @@ module vta_store #(
       .stop_i(stop_i || sram_fault_q || bus_error_q),
       .burst_o(burst),
       .accept_i(accept),
-      .complete_i(bvalid_i),
+      .complete_i(axi_response_i.bvalid),
       .busy_o(busy),
       .outstanding_o(outstanding),
       .overflow_o(overflow)
   );
 
+  assign address_taken = axi_response_i.awready;
+  assign write_failed = axi_response_i.bvalid && axi_response_i.bresp != vta_pkg::AxiOkay;
+
   // The data stages move as one. Neither channel waits for the other's handshake within a burst.
-  assign advance = !wvalid_o || wready_i;
-  assign accept = (!awvalid_o || awready_i)
+  assign advance = !wvalid_q || axi_response_i.wready;
+  assign accept = (!burst_q.valid || address_taken)
       && (beats_left_q == 5'd0 || (beats_left_q == 5'd1 && advance));
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) burst_q <= '0;
     else if (accept) burst_q <= burst;
-    else if (awready_i) burst_q.valid <= 1'b0;
+    else if (address_taken) burst_q.valid <= 1'b0;
   end
 
-  assign awvalid_o = burst_q.valid;
-  assign awaddr_o  = burst_q.address;
-  assign awlen_o   = 8'(burst_q.length);
-  assign awsize_o  = burst_q.size;
-  assign bready_o  = 1'b1;
+  assign axi_request_o.awvalid = burst_q.valid;
+  assign axi_request_o.awaddr = burst_q.address;
+  assign axi_request_o.awlen = 8'(burst_q.length);
+  assign axi_request_o.awsize = burst_q.size;
+  assign axi_request_o.wvalid = wvalid_q;
+  assign axi_request_o.wlast = wlast_q;
+  assign axi_request_o.bready = 1'b1;
 
   logic [PlaceBits-1:0] place_q;
   logic [LogBusBytes-1:0] lane_q;
@@ -125,18 +120,18 @@ module vta_store #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      wvalid_o <= 1'b0;
+      wvalid_q <= 1'b0;
       select_valid_q <= 1'b0;
     end else if (advance) begin
-      wvalid_o <= select_valid_q;
+      wvalid_q <= select_valid_q;
       select_valid_q <= out_read_o;
     end
     if (advance && select_valid_q) begin
-      wdata_o <= {(BusBytes / BeatBytes) {
+      axi_wdata_o <= {(BusBytes / BeatBytes) {
         out_data_i[8*BeatBytes*(32'(select_byte_q)/BeatBytes)+:8*BeatBytes]
       }};
-      wstrb_o <= select_strobes_q;
-      wlast_o <= select_last_q;
+      axi_wstrb_o <= select_strobes_q;
+      wlast_q <= select_last_q;
     end
     if (out_read_o) begin
       select_byte_q <= place_q[LogLanes-1:0];
@@ -151,13 +146,13 @@ module vta_store #(
       bus_error_q  <= 1'b0;
     end else begin
       if (out_read_o && !in_range) sram_fault_q <= 1'b1;
-      if (bvalid_i && bresp_i != vta_pkg::AxiOkay) bus_error_q <= 1'b1;
+      if (write_failed) bus_error_q <= 1'b1;
     end
     stored_o <= out_read_o && in_range && place_q[LogLanes-1:0] == '0;
   end
 
   assign progress_o.busy = busy;
-  assign progress_o.memory_wait = (burst.valid || outstanding) && !(wvalid_o && wready_i);
+  assign progress_o.memory_wait = (burst.valid || outstanding) && !(wvalid_q && advance);
   assign progress_o.sram_fault = sram_fault_q;
   assign progress_o.dram_fault = bus_error_q || overflow;
 
@@ -168,12 +163,12 @@ module vta_store #(
 `ifndef SYNTHESIS
   address_waits_for_ready :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
-      awvalid_o && !awready_i |=> $stable(burst_q));
+      burst_q.valid && !address_taken |=> $stable(burst_q));
   beat_waits_for_ready :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
-      wvalid_o && !wready_i |=> wvalid_o && $stable({wdata_o, wstrb_o, wlast_o}));
+      !advance |=> wvalid_q && $stable({axi_wdata_o, axi_wstrb_o, wlast_q}));
   beats_belong_to_a_burst :
-  assert property (@(posedge clk_i) disable iff (!rst_ni) wvalid_o |-> outstanding);
+  assert property (@(posedge clk_i) disable iff (!rst_ni) wvalid_q |-> outstanding);
 `endif
 
 endmodule

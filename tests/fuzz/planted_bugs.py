@@ -49,8 +49,8 @@ BUGS = [
     Bug(
         "Only a burst's last write beat waits for WREADY",
         "store",
-        "advance = !wvalid_o || wready_i",
-        "advance = !wvalid_o || wready_i || !wlast_o",
+        "advance = !wvalid_q || axi_response_i.wready",
+        "advance = !wvalid_q || axi_response_i.wready || !wlast_q",
     ),
     Bug(
         "A LOAD with no rows skips its padding at the bottom",
