@@ -116,6 +116,16 @@ void note_input(const fs::path& path) {
   });
 }
 
+void spare_own_file(const fs::path& path) {
+  bool is_announced = false;
+  with_entries([&](const Entries& known) {
+    is_announced = std::ranges::any_of(known.announced, [&](const Destination& output) {
+      return identity_of(output.path) == identity_of(path);
+    });
+  });
+  if (is_announced) note_input(path);
+}
+
 void ledger::announce(const Destination& output) {
   with_entries([&](Entries& known) {
     known.spare_inputs(output);

@@ -19,6 +19,7 @@ TEST_CASE("an output that is an input is refused") {
            "vtakit verify p.vta --wave p.vta",
            "vtakit bench p.vta --backend rtl --wave p.vta",
            "vtakit op layer.json --backend rtl --wave layer.json",
+           "vtakit op layer.json --cache tuning-cache --backend rtl --wave tuning-cache/*",
            "vtakit tune layer.json --fit --predictor layer.json",
            "gemm --config config.json --backend rtl --wave config.json",
            "lstm --config config.json --backend rtl --wave config.json",

@@ -5,6 +5,7 @@
 #include "refuse.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/ops/array.hpp"
+#include "vtakit/support/file_ledger.hpp"
 #include "vtakit/support/json.hpp"
 
 namespace vtakit::ops {
@@ -43,6 +44,7 @@ std::string stored_backend(const JsonInput& entry, int format) {
 // Of an entry for this back end: its problem, and its winner.
 std::optional<std::pair<std::string, Winner>> read_entry(const std::filesystem::path& file,
                                                          std::string_view backend, int format) {
+  spare_own_file(file);
   try {
     const JsonInput entry = JsonInput::parse(read_own_file(file, kLargestEntry));
     entry["format"].integer(format, format);

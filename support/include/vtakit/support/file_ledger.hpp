@@ -21,6 +21,9 @@ class FileLedger {
 /// Enters an input that read_file() does not see: a folder, or a file that is read in pieces.
 void note_input(const std::filesystem::path& path);
 
+/// Refuses any announced output that is this file, which the command reads and may itself replace.
+void spare_own_file(const std::filesystem::path& path);
+
 /// For a destructor that fails to write, and cannot throw. The ledger keeps the message for
 /// require_no_late_failure(); without a ledger, it goes to standard error.
 void note_late_failure(const std::string& message) noexcept;
