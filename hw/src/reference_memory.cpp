@@ -35,12 +35,17 @@ void ReferenceMemory::serve(Pins& pins) {
   Pins::Reads& reads = pins.reads;
   reads.arready = reads.rvalid = reads.rid = reads.rresp = reads.rlast = 0;
   for (uint32_t port = 0; port < read_ports_.size(); ++port) {
-    serve_read_data(port, reads);
+    if (is_due(read_ports_[port].bursts)) serve_read_data(port, reads);
     serve_read_address(port, reads);
   }
-  serve_write_response(pins.writes);
+  pins.writes.bvalid = is_due(unanswered_) && !stalls(write_response_);
+  if (pins.writes.bvalid) serve_write_response(pins.writes);
   serve_write_requests(pins.writes);
   ++now_;
+}
+
+bool ReferenceMemory::is_due(const std::deque<Burst>& bursts) const {
+  return !bursts.empty() && now_ >= bursts.front().due;
 }
 
 // Short stalls are common, and now and then one is long enough to fill or drain any pipeline.
@@ -76,7 +81,7 @@ void ReferenceMemory::serve_read_address(uint32_t port, Pins::Reads& pins) {
 
 void ReferenceMemory::serve_read_data(uint32_t port, Pins::Reads& pins) {
   ReadPort& state = read_ports_[port];
-  if (state.bursts.empty() || now_ < state.bursts.front().due || stalls(state.data)) return;
+  if (stalls(state.data)) return;
   Burst& burst = state.bursts.front();
   const uint32_t offset = burst.beats_done * burst.beat_bytes;
   const bool last = burst.beats_done + 1 == burst.beats;
@@ -122,9 +127,6 @@ void ReferenceMemory::add_beat(Burst& burst, const WriteBeat& beat) const {
 }
 
 void ReferenceMemory::serve_write_response(Pins::Writes& pins) {
-  pins.bvalid = !unanswered_.empty() && now_ >= unanswered_.front().due && !stalls(write_response_);
-  if (!pins.bvalid) return;
-
   const Burst& burst = unanswered_.front();
   const Dram::Window window = dram_.window(burst.address);  // Whole pages, so it holds the burst.
   pins.bresp = window.data == nullptr ? kDecodeError : 0;

@@ -59,6 +59,7 @@ class ReferenceMemory {
     Channel data;
   };
 
+  bool is_due(const std::deque<Burst>& bursts) const;
   bool stalls(Channel& channel);
   Burst checked_burst(uint32_t address, uint32_t length, uint32_t size) const;
   void serve_read_address(uint32_t port, Pins::Reads& pins);
