@@ -46,8 +46,8 @@ class Blocked {
   }
 
  private:
-  template <class Copy>
-  void for_each_strip(size_t tensor_values, size_t packed_values, Copy copy) const;
+  template <class T, class Copy>
+  void for_each_part(size_t tensor_values, size_t packed_values, Copy copy) const;
 
   size_t rows_;
   size_t columns_;
