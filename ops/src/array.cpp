@@ -94,6 +94,14 @@ Array::Array(const View& from) : Array(from.type, from.shape) {
   });
 }
 
+Array Array::reshaped(Shape shape) && {
+  if (count_values(shape) != count_values(shape_)) {
+    refuse("cannot reshape {} to {}", to_string(shape_), to_string(shape));
+  }
+  shape_ = std::move(shape);
+  return std::move(*this);
+}
+
 void Array::require_type(DType type) const {
   if (type != type_) refuse("the array holds {}, not {}", name(type_), name(type));
 }

@@ -309,7 +309,13 @@ void bind_chain(nb::module_& m) {
           [](const SharedChain& self) {
             return self.use([](ops::Chain& plain) { return plain.choices(); });
           },
-          "The schedule of each product and convolution.");
+          "The schedule of each product and convolution.")
+      .def_prop_ro(
+          "listing",
+          [](const SharedChain& self) {
+            return self.use([](ops::Chain& plain) { return plain.listing(); });
+          },
+          "The compiled graph as text, with a line for each node.");
   m.def("chain_for_one_call", chain_for_one_call, "device"_a, "tuning"_a.none(),
         "Its constants borrow their arrays, which the caller must keep alive.");
   bind_floats(m);

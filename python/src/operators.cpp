@@ -42,6 +42,21 @@ struct Passed<TensorOrScalar> {
   }
 };
 
+template <>
+struct Passed<Scaled> {
+  using Type = std::pair<SharedTensor, double>;
+  static Scaled plain(const Type& term) { return {term.first.tensor, term.second}; }
+};
+template <class T>
+requires(!std::is_arithmetic_v<T>) struct Passed<std::vector<T>> {
+  using Type = std::vector<typename Passed<T>::Type>;
+  static std::vector<T> plain(const Type& values) {
+    std::vector<T> all;
+    for (const auto& value : values) all.push_back(Passed<T>::plain(value));
+    return all;
+  }
+};
+
 SharedTensor shared(const SharedChain& chain, const Tensor& tensor) { return {chain, tensor}; }
 auto shared(const SharedChain& chain, const std::pair<Tensor, Tensor>& both) {
   return std::pair(shared(chain, both.first), shared(chain, both.second));
@@ -77,9 +92,10 @@ void make_epilogue(Epilogue* self, const Output& output, const std::optional<Sha
                    const Channels& scale, const Channels& shift,
                    const std::optional<SharedTensor>& offset, bool relu,
                    const std::optional<Channels>& slope, int32_t slope_shift,
-                   std::optional<std::pair<double, double>> clip, bool as_gemx) {
-  new (self) Epilogue{output, plain(bias), scale,       shift, plain(offset),
-                      relu,   slope,       slope_shift, clip,  as_gemx};
+                   std::optional<std::pair<double, double>> clip, bool as_gemx,
+                   int32_t zero_point) {
+  new (self) Epilogue{output, plain(bias), scale, shift,   plain(offset), relu,
+                      slope,  slope_shift, clip,  as_gemx, zero_point};
 }
 
 void bind_settings(nb::module_& m) {
@@ -87,12 +103,11 @@ void bind_settings(nb::module_& m) {
   nb::class_<Output>(m, "Output")
       .def("__init__", make_output, "dtype"_a = none, "iwl"_a = none, "rounding"_a = none,
            "overflow"_a = none);
-  // It keeps its two tensors alive, so as never to be the last owner of their chain.
   nb::class_<Epilogue>(m, "Epilogue")
       .def("__init__", make_epilogue, "output"_a, "bias"_a = none,
            "scale"_a = Epilogue{}.scale.values, "shift"_a = Epilogue{}.shift.values,
            "offset"_a = none, "relu"_a = false, "slope"_a = none, "slope_shift"_a = 0,
-           "clip"_a = none, "as_gemx"_a = false, nb::keep_alive<1, 3>(), nb::keep_alive<1, 6>());
+           "clip"_a = none, "as_gemx"_a = false, "zero_point"_a = 0);
   const Window window;
   nb::class_<Window>(m, "Window")
       .def(nb::init<Shape, Shape, Shape, Shape, Shape, int64_t>(), "stride"_a = window.stride,
@@ -116,6 +131,7 @@ void bind_operators(nb::module_& m) {
   def(m, "conv_backward_weights", conv_backward_weights);
   def(m, "binary", binary);
   def(m, "unary", unary);
+  def(m, "scaled_add", scaled_add);
   def(m, "reduce", ops::reduce);
   def(m, "equal_count", equal_count);
   def(m, "max_pool", max_pool);
@@ -124,6 +140,10 @@ void bind_operators(nb::module_& m) {
   def(m, "reshape", reshape);
   def(m, "squeeze", squeeze);
   def(m, "transpose", transpose);
+  def(m, "concat", concat);
+  def(m, "slice", slice);
+  def(m, "take", take);
+  def(m, "pad", pad);
   def(m, "to_nc1hwc0", to_nc1hwc0);
   def(m, "from_nc1hwc0", from_nc1hwc0);
 }

@@ -98,7 +98,7 @@ using SharedBuffer = OnDevice<Buffer>;
 using SharedChain = OnDevice<ops::Chain>;
 
 struct SharedTensor {
-  SharedChain chain;  // First, so that it is the last owner of the chain's memory.
+  SharedChain chain;
   ops::Tensor tensor;
 };
 

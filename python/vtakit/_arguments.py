@@ -24,7 +24,7 @@ def _refuse(name: str, value: object, wanted: str) -> NoReturn:
     )
 
 
-def _whole(name: str, value: Any) -> int:
+def whole(name: str, value: Any) -> int:
     try:
         number = operator.index(value)
     except TypeError:
@@ -36,7 +36,7 @@ def _whole(name: str, value: Any) -> int:
 
 def _wholes(name: str, value: Any) -> list[int]:
     is_list = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
-    return [_whole(name, item) for item in (value if is_list else [value])]
+    return [whole(name, item) for item in (value if is_list else [value])]
 
 
 def _numbers(name: str, value: Any) -> NDArray[Any]:
@@ -131,9 +131,10 @@ _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("bias", "offset"), _addend),
     **dict.fromkeys(("scale", "slope"), _per_channel),
     **dict.fromkeys(("relu", "same", "keepdims"), _flag),
-    **dict.fromkeys(("iwl", "slope_shift", "groups", "c0", "channels"), _whole),
+    **dict.fromkeys(("iwl", "slope_shift", "groups", "c0", "channels", "zero_point"), whole),
     **dict.fromkeys(("stride", "pad", "pad_end", "dilation", "upscale"), _wholes),
     **dict.fromkeys(("size", "kernel", "shape", "axis", "axes"), _wholes),
+    **dict.fromkeys(("indices", "before", "after"), _wholes),
 }
 
 

@@ -18,6 +18,7 @@ from .fixed import Fixed
 Array = NDArray[Any]
 Operand = Array | Fixed | Tensor
 Axes = int | Sequence[int]
+Clip = tuple[float | None, float | None]
 T = TypeVar("T", Array, Fixed, Tensor)
 
 
@@ -50,7 +51,8 @@ class Epilogue(Output, total=False):
     relu: bool
     slope: ArrayLike | None
     slope_shift: int
-    clip: tuple[float | None, float | None] | None
+    clip: Clip | None
+    zero_point: int
 
 
 class Convolution(Epilogue, total=False):
@@ -114,10 +116,13 @@ class Call(Generic[T]):
         except (Error, TypeError) as error:
             raise type(error)(f"{name}: {error}") from None
 
-    def tensors(self, **operands: Operand) -> list[Tensor]:
-        return [self.tensor(name, operand) for name, operand in operands.items()]
+    def pair(self, **operands: Operand) -> tuple[Tensor, Tensor]:
+        first, second = (self.tensor(name, operand) for name, operand in operands.items())
+        return first, second
 
-    def tensors_or_numbers(self, a: Operand | float, b: Operand | float) -> list[Tensor | float]:
+    def tensors_or_numbers(
+        self, a: Operand | float, b: Operand | float
+    ) -> tuple[Tensor | float, Tensor | float]:
         """An array without axes counts as a number, beside an operand that has some."""
 
         def convert(name: str, x: Any, other: Any) -> Tensor | float:
@@ -126,7 +131,7 @@ class Call(Generic[T]):
                 x = x.item() if is_beside_tensor or x.dtype.kind == "f" else np.asarray(x)
             return x if isinstance(x, int | float) else self.tensor(name, x)
 
-        return [convert("a", a, b), convert("b", b, a)]
+        return convert("a", a, b), convert("b", b, a)
 
     def output(self) -> _core.Output:
         return _core.Output(**self._take(Output, Placement))

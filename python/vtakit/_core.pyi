@@ -434,13 +434,21 @@ class Chain:
     """Operators that run together, any number of times."""
 
     def __init__(self, device: Device, tuning: Tuning | None = None) -> None: ...
-    def input(self, dtype: numpy.typing.DTypeLike, shape: Sequence[int]) -> Tensor:
-        """A tensor to write before each run."""
+    def input(
+        self,
+        dtype: numpy.typing.DTypeLike,
+        shape: Sequence[int],
+        *,
+        bounds: tuple[int, int] | None = None,
+    ) -> Tensor:
+        """
+        A tensor to write before each run, with integers that stay within any bounds.
+        """
 
-    def input_like(self, values: numpy.typing.NDArray[Any]) -> Tensor:
-        """An input of an array's dtype and shape."""
+    def input_like(self, values: Any) -> Tensor:
+        """An input of the format and shape of an array or a Fixed."""
 
-    def constant(self, values: numpy.typing.NDArray[Any]) -> Tensor:
+    def constant(self, values: Any) -> Tensor:
         """An input that is written at once."""
 
     def run(self) -> Run:
@@ -456,6 +464,10 @@ class Chain:
     @property
     def choices(self) -> list[Choice]:
         """The schedule of each product and convolution."""
+
+    @property
+    def listing(self) -> str:
+        """The compiled graph as text, with a line for each node."""
 
 class Tensor:
     """Values in device memory: a chain's input, or a result."""
@@ -475,13 +487,18 @@ class Tensor:
     def with_iwl(self, iwl: int | None) -> Tensor:
         """The same bits under another word length."""
 
-    def write(self, values: numpy.typing.NDArray[Any]) -> None:
-        """Sets an input, until it is written again."""
+    def write(self, values: Any) -> None:
+        """
+        Sets an input, until it is written again. A Fixed is rounded to the input's format.
+        """
 
-    def read(self) -> numpy.typing.NDArray[Any]:
-        """The values, as a new array."""
+    def read(self) -> Any:
+        """The values, as a new array, or as a Fixed if they are fixed-point."""
 
     def __repr__(self) -> str: ...
+
+def chain_for_one_call(device: Device, tuning: Tuning | None) -> Chain:
+    """Its constants borrow their arrays, which the caller must keep alive."""
 
 class Mlp:
     """A quantised MLP with ReLU between its layers, in one launch."""
@@ -524,8 +541,8 @@ class Output:
         self,
         dtype: numpy.typing.DTypeLike | None = None,
         iwl: int | None = None,
-        rounding: Literal["down", "nearest", "up"] = "down",
-        overflow: Literal["saturate", "wrap"] = "saturate",
+        rounding: Literal["down", "nearest", "up"] | None = None,
+        overflow: Literal["saturate", "wrap"] | None = None,
     ) -> None: ...
 
 class Epilogue:
@@ -533,33 +550,35 @@ class Epilogue:
         self,
         output: Output,
         bias: Tensor | None = None,
-        scale: int | Sequence[int] = 1,
-        shift: int | Sequence[int] = 0,
+        scale: Sequence[float] = [1.0],
+        shift: Sequence[float] = [0.0],
         offset: Tensor | None = None,
         relu: bool = False,
-        slope: int | Sequence[int] | None = None,
+        slope: Sequence[float] | None = None,
         slope_shift: int = 0,
-        clip: tuple[int, int] | None = None,
+        clip: tuple[float, float] | None = None,
+        as_gemx: bool = False,
+        zero_point: int = 0,
     ) -> None: ...
 
 class Window:
     def __init__(
         self,
-        stride: int | Sequence[int] = 1,
-        pad: int | Sequence[int] = 0,
-        pad_end: int | Sequence[int] = (),
-        dilation: int | Sequence[int] = 1,
-        upscale: int | Sequence[int] = 1,
+        stride: Sequence[int] = [1],
+        pad: Sequence[int] = [0],
+        pad_end: Sequence[int] = [],
+        dilation: Sequence[int] = [1],
+        upscale: Sequence[int] = [1],
         groups: int = 1,
     ) -> None: ...
 
 class Pool:
     def __init__(
         self,
-        kernel: int | Sequence[int],
-        stride: int | Sequence[int] = (),
-        pad: int | Sequence[int] = 0,
-        pad_end: int | Sequence[int] = (),
+        kernel: Sequence[int],
+        stride: Sequence[int] = [],
+        pad: Sequence[int] = [0],
+        pad_end: Sequence[int] = [],
         same: bool = False,
     ) -> None: ...
 
@@ -569,17 +588,6 @@ def matmul(
     arg2: Tensor,
     arg3: Epilogue,
     arg4: Literal["none", "a", "b", "both"],
-    /,
-) -> Tensor: ...
-def gemx(
-    arg0: Chain,
-    arg1: Tensor,
-    arg2: Tensor,
-    arg3: Tensor | None,
-    arg4: int,
-    arg5: int,
-    arg6: int | None,
-    arg7: int,
     /,
 ) -> Tensor: ...
 def dot(
@@ -595,22 +603,10 @@ def conv_transpose(
     arg0: Chain, arg1: Tensor, arg2: Tensor, arg3: Window, arg4: Epilogue, /
 ) -> Tensor: ...
 def conv_backward_data(
-    arg0: Chain,
-    arg1: Tensor,
-    arg2: Tensor,
-    arg3: int | Sequence[int],
-    arg4: Window,
-    arg5: Epilogue,
-    /,
+    arg0: Chain, arg1: Tensor, arg2: Tensor, arg3: Sequence[int], arg4: Window, arg5: Epilogue, /
 ) -> Tensor: ...
 def conv_backward_weights(
-    arg0: Chain,
-    arg1: Tensor,
-    arg2: Tensor,
-    arg3: int | Sequence[int],
-    arg4: Window,
-    arg5: Epilogue,
-    /,
+    arg0: Chain, arg1: Tensor, arg2: Tensor, arg3: Sequence[int], arg4: Window, arg5: Epilogue, /
 ) -> Tensor: ...
 def binary(
     arg0: Chain,
@@ -627,11 +623,19 @@ def unary(
     arg3: Output,
     /,
 ) -> Tensor: ...
+def scaled_add(
+    arg0: Chain,
+    arg1: Sequence[tuple[Tensor, float]],
+    arg2: float,
+    arg3: Output,
+    arg4: tuple[float, float] | None,
+    /,
+) -> Tensor: ...
 def reduce(
     arg0: Chain,
     arg1: Literal["sum", "min", "max", "argmin", "argmax"],
     arg2: Tensor,
-    arg3: int | Sequence[int],
+    arg3: Sequence[int],
     arg4: bool,
     /,
 ) -> Tensor: ...
@@ -639,9 +643,15 @@ def equal_count(arg0: Chain, arg1: Tensor, arg2: Tensor, /) -> Tensor: ...
 def max_pool(arg0: Chain, arg1: Tensor, arg2: Pool, /) -> Tensor: ...
 def max_pool_with_argmax(arg0: Chain, arg1: Tensor, arg2: Pool, /) -> tuple[Tensor, Tensor]: ...
 def average_pool(arg0: Chain, arg1: Tensor, arg2: Pool, arg3: Output, /) -> Tensor: ...
-def reshape(arg0: Chain, arg1: Tensor, arg2: int | Sequence[int], /) -> Tensor: ...
-def squeeze(arg0: Chain, arg1: Tensor, arg2: int | Sequence[int], /) -> Tensor: ...
-def transpose(arg0: Chain, arg1: Tensor, arg2: int | Sequence[int], /) -> Tensor: ...
+def reshape(arg0: Chain, arg1: Tensor, arg2: Sequence[int], /) -> Tensor: ...
+def squeeze(arg0: Chain, arg1: Tensor, arg2: Sequence[int], /) -> Tensor: ...
+def transpose(arg0: Chain, arg1: Tensor, arg2: Sequence[int], /) -> Tensor: ...
+def concat(arg0: Chain, arg1: Sequence[Tensor], arg2: int, /) -> Tensor: ...
+def slice(arg0: Chain, arg1: Tensor, arg2: int, arg3: int, arg4: int, arg5: int, /) -> Tensor: ...
+def take(arg0: Chain, arg1: Tensor, arg2: Sequence[int], arg3: int, /) -> Tensor: ...
+def pad(
+    arg0: Chain, arg1: Tensor, arg2: Sequence[int], arg3: Sequence[int], arg4: int, /
+) -> Tensor: ...
 def to_nc1hwc0(
     arg0: Chain, arg1: Tensor, arg2: Literal["nchw", "nhwc"], arg3: int, /
 ) -> Tensor: ...

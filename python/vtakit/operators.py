@@ -7,17 +7,18 @@ of the chain.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import checked
+from ._arguments import checked, whole
 from ._call import (
     AveragePooling,
     Axes,
     Call,
+    Clip,
     Convolution,
     Epilogue,
     Operand,
@@ -42,7 +43,7 @@ def matmul(a: T, b: Operand, *, transpose: Transpose = "none", **options: Unpack
     The options apply y = ((sum + bias) * scale >> shift) + offset, relu or slope, and clip.
     """
     call: Call[T] = Call(Epilogue, options, a, b)
-    tensors = call.tensors(a=a, b=b)
+    tensors = call.pair(a=a, b=b)
     return call.result(
         _core.matmul(call.chain, *tensors, call.epilogue(), checked("transpose", transpose))
     )
@@ -72,7 +73,7 @@ def gemx(
         Epilogue, {"dtype": "int16", "overflow": "wrap", **formula, **options}, a, b
     )
     return call.result(
-        _core.matmul(call.chain, *call.tensors(a=a, b=b), call.epilogue(as_gemx=True), "none")
+        _core.matmul(call.chain, *call.pair(a=a, b=b), call.epilogue(as_gemx=True), "none")
     )
 
 
@@ -87,7 +88,7 @@ def dot(
     """Flexpoint's product of two fixed-point operands, which rounds up and saturates."""
     call: Call[T] = Call(Placement, options, a, b)
     settings = checked("transpose", transpose), None if iwl is None else checked("iwl", iwl)
-    return call.result(_core.dot(call.chain, *call.tensors(a=a, b=b), *settings))
+    return call.result(_core.dot(call.chain, *call.pair(a=a, b=b), *settings))
 
 
 def conv(x: T, w: Operand, **options: Unpack[Convolution]) -> T:
@@ -96,7 +97,7 @@ def conv(x: T, w: Operand, **options: Unpack[Convolution]) -> T:
     The options are stride, pad, pad_end, dilation, upscale, groups, and those of matmul.
     """
     call: Call[T] = Call(Convolution, options, x, w)
-    tensors = call.tensors(x=x, w=w)
+    tensors = call.pair(x=x, w=w)
     return call.result(_core.conv(call.chain, *tensors, call.window(), call.epilogue()))
 
 
@@ -106,7 +107,7 @@ def conv_transpose(x: T, w: Operand, **options: Unpack[Convolution]) -> T:
     The options are those of conv. For an output padding p, make pad_end p less than pad.
     """
     call: Call[T] = Call(Convolution, options, x, w)
-    tensors = call.tensors(x=x, w=w)
+    tensors = call.pair(x=x, w=w)
     return call.result(_core.conv_transpose(call.chain, *tensors, call.window(), call.epilogue()))
 
 
@@ -114,7 +115,7 @@ def conv_backward_data(error: T, w: Operand, size: Axes, **options: Unpack[Convo
     """The gradient of conv's x, whose spatial extents are `size`, from that of its result."""
     call: Call[T] = Call(Convolution, options, error, w)
     arguments = (
-        *call.tensors(error=error, w=w),
+        *call.pair(error=error, w=w),
         checked("size", size),
         call.window(),
         call.epilogue(),
@@ -126,7 +127,7 @@ def conv_backward_weights(x: T, error: Operand, kernel: Axes, **options: Unpack[
     """The gradient of conv's w, whose spatial extents are `kernel`."""
     call: Call[T] = Call(Convolution, options, x, error)
     arguments = (
-        *call.tensors(x=x, error=error),
+        *call.pair(x=x, error=error),
         checked("kernel", kernel),
         call.window(),
         call.epilogue(),
@@ -222,10 +223,24 @@ argmin = _reduction("argmin", "The int32 index of the first smallest value")
 argmax = _reduction("argmax", "The int32 index of the first largest value")
 
 
+def scaled_add(
+    terms: Sequence[tuple[T, float]],
+    offset: float = 0,
+    *,
+    clip: Clip | None = None,
+    **options: Unpack[Output],
+) -> T:
+    """The sum of x * scale over the pairs (x, scale), plus offset, clipped and rounded once."""
+    call: Call[T] = Call(Output, options, *(x for x, _ in terms))
+    scaled = [(call.tensor("a term", x), float(scale)) for x, scale in terms]
+    limits = None if clip is None else checked("clip", clip)
+    return call.result(_core.scaled_add(call.chain, scaled, float(offset), call.output(), limits))
+
+
 def equal_count(a: T, b: Operand, **options: Unpack[Placement]) -> T:
     """How many values of two tensors of one shape are equal: an int32 of shape [1]."""
     call: Call[T] = Call(Placement, options, a, b)
-    return call.result(_core.equal_count(call.chain, *call.tensors(a=a, b=b)))
+    return call.result(_core.equal_count(call.chain, *call.pair(a=a, b=b)))
 
 
 def max_pool(x: T, kernel: Axes = 2, **options: Unpack[Pooling]) -> T:
@@ -266,6 +281,47 @@ def transpose(x: T, axes: Axes, **options: Unpack[Placement]) -> T:
     """Axis i of the result is axes[i] of x."""
     call: Call[T] = Call(Placement, options, x)
     return call.result(_core.transpose(call.chain, call.tensor("x", x), checked("axes", axes)))
+
+
+def concat(parts: Sequence[T], axis: int = 0, **options: Unpack[Placement]) -> T:
+    """Joins tensors of one dtype and word length."""
+    call: Call[T] = Call(Placement, options, *parts)
+    tensors = [call.tensor("a part", part) for part in parts]
+    return call.result(_core.concat(call.chain, tensors, whole("axis", axis)))
+
+
+def slice(
+    x: T,
+    start: int | None = None,
+    stop: int | None = None,
+    step: int | None = None,
+    *,
+    axis: int = 0,
+    **options: Unpack[Placement],
+) -> T:
+    """x[start:stop:step] along one axis."""
+    call: Call[T] = Call(Placement, options, x)
+    step = 1 if step is None else whole("step", step)
+    far_end = 2**31 if step > 0 else -(2**31)
+    start = -far_end if start is None else whole("start", start)
+    stop = far_end if stop is None else whole("stop", stop)
+    return call.result(
+        _core.slice(call.chain, call.tensor("x", x), whole("axis", axis), start, stop, step)
+    )
+
+
+def take(x: T, indices: Axes, axis: int = 0, **options: Unpack[Placement]) -> T:
+    """The slices of x at these indices, which may repeat."""
+    call: Call[T] = Call(Placement, options, x)
+    picks = checked("indices", indices)
+    return call.result(_core.take(call.chain, call.tensor("x", x), picks, whole("axis", axis)))
+
+
+def pad(x: T, before: Axes, after: Axes, fill: int = 0, **options: Unpack[Placement]) -> T:
+    """Adds so many slices of the mantissa `fill` before and after each axis."""
+    call: Call[T] = Call(Placement, options, x)
+    frame = checked("before", before), checked("after", after), whole("fill", fill)
+    return call.result(_core.pad(call.chain, call.tensor("x", x), *frame))
 
 
 def to_nc1hwc0(x: T, layout: Layout = "nchw", c0: int = 16, **options: Unpack[Placement]) -> T:

@@ -58,6 +58,12 @@ class RandomEpilogue {
     return tensor;
   }
 
+  /// Picks one, and takes it off the values of the first operand.
+  void take_zero_point(Trial& trial, Numbers& values) {
+    spec.zero_point = int32_t(trial.numbers(values.type, {}).values[0]);
+    for (int64_t& value : values.values) value -= spec.zero_point;
+  }
+
   int64_t operator()(Exact sum, const Shape& index) {
     const auto of_channel = [&](const PerChannel& numbers) {
       return int(numbers.values[numbers.values.size() == 1 ? 0 : size_t(index[channel_axis_])]);
@@ -177,7 +183,9 @@ void check_convolution(Trial& trial, Pass pass) {
   const int64_t batch = trial.extent(groups > 1 ? 2 : 5);
   const int64_t inputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
   const int64_t outputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
-  Numbers x = trial.numbers(type, joined({batch, groups * inputs}, c.size));
+  const bool is_unsigned = type == DType::Int8 && pass <= Pass::Transposed && trial.coin();
+  Numbers x =
+      trial.numbers(is_unsigned ? DType::UInt8 : type, joined({batch, groups * inputs}, c.size));
   Numbers w = trial.numbers(type, joined(pass == Pass::Transposed ? Shape{groups * inputs, outputs}
                                                                   : Shape{groups * outputs, inputs},
                                          c.kernel));
@@ -188,6 +196,8 @@ void check_convolution(Trial& trial, Pass pass) {
   RandomEpilogue epilogue(trial, type, sums.shape, pass == Pass::BackwardWeights ? 0 : 1);
   const Tensor a = epilogue.operand(trial, pass == Pass::BackwardData ? y : x);
   const Tensor b = epilogue.operand(trial, pass == Pass::BackwardWeights ? y : w);
+  if (type == DType::Int8 && trial.coin())
+    epilogue.take_zero_point(trial, pass == Pass::BackwardData ? y : x);
   const Tensor result = pass == Pass::Forward      ? conv(a, b, c.window, epilogue.spec)
                         : pass == Pass::Transposed ? conv_transpose(a, b, c.window, epilogue.spec)
                         : pass == Pass::BackwardData
@@ -224,18 +234,18 @@ TEST_CASE("matmul equals the formula for any shape, transpose and epilogue") {
     const Shape leading = trial.one_of<Shape>({{}, {}, {3}, {2, 2}});
     const int64_t k = trial.extent(90);
     const int64_t shared = trial.between(0, 3);
-    const Numbers a =
-        trial.numbers(type, joined(shared == 0 ? Shape{} : leading,
-                                   matrix(trial.extent(40), k, int(transpose) % 2 == 1)));
+    Numbers a = trial.numbers(type, joined(shared == 0 ? Shape{} : leading,
+                                           matrix(trial.extent(40), k, int(transpose) % 2 == 1)));
     const Numbers b =
         trial.numbers(type, joined(shared == 1 ? Shape{} : leading,
                                    matrix(k, trial.extent(50), transpose >= Transpose::B)));
     CAPTURE(a.shape, b.shape, type, transpose);
-    const Numbers sums = product_of(a, b, transpose);
-    RandomEpilogue epilogue(trial, type, sums.shape, sums.shape.size() - 1);
+    const Shape shape = product_of(a, b, transpose).shape;
+    RandomEpilogue epilogue(trial, type, shape, shape.size() - 1);
     const Tensor left = epilogue.operand(trial, a);
+    if (type == DType::Int8 && trial.coin()) epilogue.take_zero_point(trial, a);
     const Tensor result = matmul(left, epilogue.operand(trial, b), epilogue.spec, transpose);
-    trial.expect(result, epilogue(sums));
+    trial.expect(result, epilogue(product_of(a, b, transpose)));
   });
 }
 

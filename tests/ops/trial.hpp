@@ -178,7 +178,10 @@ inline void for_each_trial(uint32_t count, const std::function<void(Trial&)>& ch
   for (uint32_t seed = 0; seed < count + 4; ++seed) {
     const bool is_built =
         std::string_view(VTAKIT_RTL_CORES).find(name(Core(seed % 2))) != std::string::npos;
-    if (seed >= count && !is_built) continue;
+    if (seed >= count && !is_built) {
+      WARN("skipped a trial on the RTL: the " << name(Core(seed % 2)) << " core is not built");
+      continue;
+    }
     CAPTURE(seed);
     Trial trial(seed, seed < count ? "sim" : "rtl");
     check(trial);

@@ -65,7 +65,7 @@ def test_fixed_point_results(call, right):
             lambda: vtakit.matmul(i16([[30000] * 3]), i16([[30000]] * 3)),
             np.int64([[2_700_000_000]]),
         ),
-        (lambda: vtakit.matmul(np.uint8([[255]]), i8([[-128]])), np.int64([[-32640]])),
+        (lambda: vtakit.matmul(np.uint8([[255]]), i8([[-128]])), np.int32([[-32640]])),
         (lambda: vtakit.matmul(i8([[1]]), i8([[1]]), bias=[2**31 - 1]), np.int64([[2**31]])),
         (
             lambda: vtakit.matmul(i8([[-100]]), i8([[10]]), slope=13, slope_shift=7, dtype="int8"),

@@ -91,9 +91,9 @@ class Gemm {
     ops::Epilogue epilogue = make_epilogue();
     if (bias) epilogue.bias = chain.constant(*bias);
     const ops::Tensor product = multiply(left, right, epilogue);
+    chain.prepare();
     chain.write(left, a);
     chain.write(right, b);
-    chain.prepare();
     const Timer launch;
     const RunResult result = chain.run();
     const double running = launch.seconds();

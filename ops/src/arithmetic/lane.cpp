@@ -46,14 +46,22 @@ Lane Lane::within(Interval known) const {
   return bounded;
 }
 
+Formula::Argument Formula::argument(const Lane& lane) {
+  return {lane.is_constant() ? std::nullopt : std::optional(lane.node_), lane.range_};
+}
+
+Lane Formula::lane(const Argument& argument) {
+  Lane value;
+  value.formula_ = argument.node ? this : nullptr;
+  value.node_ = argument.node.value_or(0);
+  value.range_ = argument.range;
+  return value;
+}
+
 Lane Formula::add(const Node& node, Interval range) {
   if (range.lo == range.hi) return int32_t(range.lo);
   nodes_.push_back(node);
-  Lane lane;
-  lane.formula_ = this;
-  lane.node_ = nodes_.size() - 1;
-  lane.range_ = Interval{}.contains(range) ? range : Interval{};
-  return lane;
+  return lane({nodes_.size() - 1, Interval{}.contains(range) ? range : Interval{}});
 }
 
 Lane Formula::state(int index, Interval range) {
@@ -71,25 +79,63 @@ Lane Formula::load(int operand, DType type) {
 }
 
 Lane Formula::load_planes(int operand, DType type, int first, int count) {
+  const size_t begin = size();
   Lane value;
   for (int plane = first + count; plane-- > first;) {
     value = value << 8;
-    value = add({.kind = Node::AddPlane, .a = value, .index = operand, .plane = plane});
+    value = add({.kind = Node::AddPlane, .a = argument(value), .index = operand, .plane = plane});
     value = value + plane_offset(type, plane);
   }
+  loads_.push_back({operand, begin, size()});
   return value;
 }
 
 void Formula::keep(int index, const Lane& value) {
-  add({.kind = Node::Keep, .a = value, .index = index});
+  add({.kind = Node::Keep, .a = argument(value), .index = index});
 }
 
 void Formula::store(int output, DType type, Lane value, int first) {
+  last_store_ = {size(), argument(value)};
   for (int plane = first; plane < std::min(size_of(type), first + 4); ++plane) {
     value = value + plane_offset(type, plane);
-    add({.kind = Node::Store, .a = value, .index = output, .plane = plane});
+    add({.kind = Node::Store, .a = argument(value), .index = output, .plane = plane});
     value = (value - plane_offset(type, plane)) >> 8;
   }
+}
+
+Lane Formula::take_back_store(DType type) {
+  nodes_.resize(last_store_.begin);
+  const Lane value = lane(last_store_.value);
+  return type == DType::UInt8 ? low_bits(value, 8) : sign_extend(value, 8 * size_of(type));
+}
+
+void Formula::append(const Formula& next, const std::function<Lane(int index)>& operand) {
+  std::vector<Lane> lanes(next.size());
+  const auto here = [&](const Argument& there) {
+    return there.node ? lanes[*there.node].within(there.range) : lane(there);
+  };
+  auto load = next.loads_.begin();
+  for (size_t at = 0; at < next.size(); ++at) {
+    const Node& node = next.nodes_[at];
+    if (at == next.last_store_.begin)
+      last_store_ = {size(), argument(here(next.last_store_.value))};
+    if (load != next.loads_.end() && at == load->begin) {
+      at = load->end - 1;
+      lanes[at] = operand(load++->operand);
+    } else if (node.kind == Node::Alu) {
+      lanes[at] = apply(node.op, here(node.a), here(node.b));
+    } else {
+      add({.kind = node.kind,
+           .a = argument(here(node.a)),
+           .index = node.index,
+           .plane = node.plane});
+    }
+  }
+}
+
+bool Formula::shifts_by_lane() const {
+  return std::ranges::any_of(nodes_,
+                             [](const Node& node) { return node.op == AluOp::Shr && node.b.node; });
 }
 
 Lane Formula::apply(AluOp op, const Lane& a, const Lane& b) {
@@ -102,7 +148,7 @@ Lane Formula::apply(AluOp op, const Lane& a, const Lane& b) {
   if (op == AluOp::Mul && b.is_constant() && std::has_single_bit(uint32_t(b.range().lo))) {
     return a << std::countr_zero(uint32_t(b.range().lo));
   }
-  return (a.is_constant() ? b : a).formula_->add({Node::Alu, a, b, op}, range);
+  return (a.is_constant() ? b : a).formula_->add({Node::Alu, argument(a), argument(b), op}, range);
 }
 
 Lane Formula::shift(Lane value, Lane amount) {

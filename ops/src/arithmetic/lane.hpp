@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "vtakit/isa/design.hpp"
@@ -27,19 +29,17 @@ class Lane {
 
  private:
   friend class Formula;
-  friend class LaneProgram;
 
   Formula* formula_ = nullptr;
   size_t node_ = 0;
   Interval range_;
 };
 
-/// The operations on lanes, in the order in which they were written.
+/// The operations on lanes, in the order in which they were written. A Lane belongs to the object
+/// that made it, and not to a copy.
 class Formula {
  public:
   explicit Formula(Target target) : target_(target) {}
-  Formula(const Formula&) = delete;
-  Formula& operator=(const Formula&) = delete;
 
   /// What register `index` holds at the start.
   Lane state(int index, Interval range = {});
@@ -57,6 +57,13 @@ class Formula {
   /// Writes a value's bytes to at most four planes of an output, from plane `first` up.
   void store(int output, DType type, Lane value, int first = 0);
 
+  /// Takes back the last store, which must be of a whole value, and returns what a load would read.
+  Lane take_back_store(DType type);
+  /// Goes on with the operations of a formula without states, whose loads `operand` replaces.
+  void append(const Formula& next, const std::function<Lane(int index)>& operand);
+  size_t size() const { return nodes_.size(); }
+  bool shifts_by_lane() const;
+
   /// One instruction of the ALU, or none if the bounds settle it.
   static Lane apply(AluOp op, const Lane& a, const Lane& b);
   /// Shifts right, or left by a negative amount, in steps that the target can take.
@@ -65,18 +72,39 @@ class Formula {
  private:
   friend class LaneProgram;
 
+  // A Lane, as a node keeps it.
+  struct Argument {
+    std::optional<size_t> node;  // None for a constant.
+    Interval range{0, 0};
+  };
   struct Node {
     enum Kind : uint8_t { State, Word, Tap, AddPlane, Alu, Keep, Store } kind;
-    Lane a;
-    Lane b;
+    Argument a;
+    Argument b;
     AluOp op = AluOp::Add;
     int index = 0;  // Of a register, operand or output.
     int plane = 0;
   };
+  // The nodes that read an operand, the last of which has its value.
+  struct Loading {
+    int operand;
+    size_t begin;
+    size_t end;
+  };
+  // The first node of a store, and what it stores.
+  struct Storing {
+    size_t begin = 0;
+    Argument value;
+  };
+
+  static Argument argument(const Lane& lane);
+  Lane lane(const Argument& argument);
   Lane add(const Node& node, Interval range = {});
 
   Target target_;
   std::vector<Node> nodes_;
+  std::vector<Loading> loads_;
+  Storing last_store_;
 };
 
 inline Lane operator+(const Lane& a, const Lane& b) { return Formula::apply(AluOp::Add, a, b); }

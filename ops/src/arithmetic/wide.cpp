@@ -24,6 +24,11 @@ Wide Wide::constant(int64_t value) {
          Lane(int32_t(value & ((1 << kDigitBits) - 1)));
 }
 
+Wide Wide::nearest(double value) {
+  const int zeros = std::abs(value) < 0x1p62 ? 0 : std::ilogb(value) - 61;
+  return constant(std::llround(std::ldexp(value, -zeros))) << zeros;
+}
+
 Wide Wide::of_limbs(std::span<const Lane> limbs, int bits) {
   Wide sum(0);
   for (size_t i = 0; i < limbs.size(); ++i) sum = sum + (Wide(limbs[i]) << int(i) * bits);

@@ -24,6 +24,8 @@ class Wide {
 
   Wide(const Lane& value);
   static Wide constant(int64_t value);
+  /// The whole number nearest to a finite one, of any size.
+  static Wide nearest(double value);
   /// limbs[0] + limbs[1] x 2^bits + limbs[2] x 2^(2 bits) + ...
   static Wide of_limbs(std::span<const Lane> limbs, int bits);
 
@@ -70,6 +72,15 @@ class Wide {
   std::vector<Term> terms_;
   Lane low_;
   Range range_;
+};
+
+/// A fixed-point number in every lane: value / 2^fraction.
+struct Real {
+  Wide value;
+  int fraction = 0;
+
+  /// The mantissa with more bits after the point.
+  Wide at(int finer) const { return value << (finer - fraction); }
 };
 
 Wide min(const Wide& a, const Wide& b);

@@ -8,8 +8,8 @@
 
 namespace vtakit::ops {
 
-std::vector<Axis::Run> Axis::runs(Span output, Span tap) const {
-  std::vector<Run> found;
+std::vector<Axis::Meeting> Axis::meetings(Span output, Span tap) const {
+  std::vector<Meeting> found;
   const int64_t apart = period();
   for (int64_t t = tap.first; t < tap.first + tap.count; ++t) {
     for (int64_t phase = 0; phase < phases; ++phase) {
@@ -25,19 +25,19 @@ std::vector<Axis::Run> Axis::runs(Span output, Span tap) const {
           {first, ceil_div(end - first, apart), t, (first * output_step + shift) / input_step});
     }
   }
-  std::ranges::sort(found, {}, [](const Run& run) {
-    return std::tie(run.output, run.count, run.tap, run.input);
+  std::ranges::sort(found, {}, [](const Meeting& meeting) {
+    return std::tie(meeting.output, meeting.count, meeting.tap, meeting.input);
   });
   return found;
 }
 
-Span Axis::reach(const std::vector<Run>& among) const {
+Span Axis::reach(const std::vector<Meeting>& among) const {
   const int64_t step = advance();
   int64_t first = inputs;
   int64_t last = 0;
-  for (const Run& run : among) {
-    first = std::min(first, run.input);
-    last = std::max(last, run.input + (run.count - 1) * step);
+  for (const Meeting& meeting : among) {
+    first = std::min(first, meeting.input);
+    last = std::max(last, meeting.input + (meeting.count - 1) * step);
   }
   return {first, std::max<int64_t>(last - first + 1, 0)};
 }
@@ -46,6 +46,12 @@ int64_t Axis::widest_reach(int64_t output_count, int64_t tap_count) const {
   const int64_t spread =
       (output_count - 1) * output_step + (tap_count - 1) * std::abs(tap_step) + phases - 1;
   return std::min(inputs, spread / input_step + 1);
+}
+
+int64_t count_taps(const std::map<size_t, Axis>& windows) {
+  int64_t taps = 1;
+  for (const auto& [at, axis] : windows) taps *= axis.taps;
+  return taps;
 }
 
 int64_t per_axis(std::string_view what, const Shape& list, size_t i, size_t axes, int64_t least) {

@@ -1,19 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <string_view>
 #include <vector>
 
-#include "vtakit/ops/array.hpp"
+#include "codegen/grid.hpp"
 
 namespace vtakit::ops {
-
-/// Consecutive indices.
-struct Span {
-  int64_t first = 0;
-  int64_t count = 1;
-};
 
 /// Which inputs, taps and outputs meet along one spatial axis: those with
 ///
@@ -32,15 +27,15 @@ struct Axis {
   int64_t input_step = 1;
   int64_t phases = 1;
 
-  /// One tap's meetings: `count` outputs a period() apart, with inputs an advance() apart.
-  struct Run {
+  /// Where one tap meets inputs: `count` outputs a period() apart, with inputs an advance() apart.
+  struct Meeting {
     int64_t output;
     int64_t count;
     int64_t tap;
     int64_t input;
 
-    /// Such runs form a class, and share an instruction.
-    bool has_outputs_of(const Run& other) const {
+    /// Such meetings form a class, and share an instruction.
+    bool has_outputs_of(const Meeting& other) const {
       return output == other.output && count == other.count;
     }
   };
@@ -48,13 +43,18 @@ struct Axis {
   int64_t period() const { return input_step / std::gcd(input_step, output_step); }
   int64_t advance() const { return output_step / std::gcd(input_step, output_step); }
 
-  /// The runs among some outputs and taps, sorted.
-  std::vector<Run> runs(Span output, Span tap) const;
-  /// The inputs from the first that some runs meet to the last.
-  Span reach(const std::vector<Run>& among) const;
+  /// The meetings among some outputs and taps, sorted.
+  std::vector<Meeting> meetings(Span output, Span tap) const;
+  /// The inputs from the first that some meetings meet to the last.
+  Span reach(const std::vector<Meeting>& among) const;
   /// The most that so many outputs and taps can reach.
   int64_t widest_reach(int64_t output_count, int64_t tap_count) const;
+
+  bool operator==(const Axis&) const = default;
 };
+
+/// In a window that has these axes.
+int64_t count_taps(const std::map<size_t, Axis>& windows);
 
 /// Axis `i` of a list that has a value for each of `axes`, or one for all. Throws Error unless the
 /// value is from `least` to 32767.

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "codegen/axis.hpp"
-#include "codegen/lane_program.hpp"
 #include "codegen/layout.hpp"
+#include "codegen/summation.hpp"
 #include "vtakit/ops/tuner.hpp"
 
 namespace vtakit::ops {
@@ -15,22 +14,27 @@ namespace vtakit::ops {
 /// input's positions or the weights' taps.
 enum ContractionAxis : size_t { kGroup, kRow, kColumn, kSpatial, kDepth = kSpatial + 3 };
 
+/// What a zero point adds to the sums: a multiple of the sum of the weights that met an input.
+///
+/// That depends on an output's position only through its zone. A kernel of 3 with a padding of 1
+/// has the zones 0, 1, 1, ..., 1, 2 along an axis: its first tap is padding, none is, or its last
+/// is.
+struct ZeroPointSums {
+  Stored words;                               ///< Its spatial axes count zones.
+  std::array<std::vector<int64_t>, 3> zones;  ///< Of each output position.
+  std::array<int64_t, 3> zone_counts{};
+
+  /// Of the words that a tile of outputs may need.
+  Index extents(Index tile) const;
+  bool operator==(const ZeroPointSums&) const = default;
+};
+
 /// What every matrix product and convolution comes down to, in whole elements:
 ///
 ///     output[group, row, column, position] =
 ///         epilogue(sum over depth and taps of
 ///                  input[group, row, depth, position'] x weights[group, column, depth, tap])
-///
-/// An int16 is 256 x high + low + 128. Its product takes four of bytes, in three sums that weigh
-/// 1, 2^8 and 2^16, and the 128s add sums of each operand with a constant. Where the last sum,
-/// or an int8's only one, could pass 32 bits, it carries into an overflow sum of 2^16 times its
-/// weight.
 struct Contraction {
-  /// The products that several sums can take before their carries must move up.
-  static constexpr int64_t kProductsBetweenCarries = 1 << 14;
-  /// In each lane of `constants`: 128 itself is no int8.
-  static constexpr int8_t kHalfOffset = 64;
-
   int64_t groups = 1;
   int64_t rows = 1;
   int64_t columns = 1;
@@ -40,15 +44,15 @@ struct Contraction {
   Stored input;
   Stored weights;
   Stored output;
-  std::vector<Stored> constants;  ///< For int16: an input element and a weight element.
-  std::vector<Stored> words;      ///< The epilogue's operands.
-  LaneProgram epilogue;           ///< Its states are the sums.
-  LaneProgram carry;              ///< If there are several sums, and they are long.
-  bool has_overflow_sum = false;
+  Summation summation;
+  std::optional<ZeroPointSums> zero_point;
+  LaneProgram epilogue;          ///< Its states are the sums.
+  std::vector<Stored> words;     ///< Its operands of int32 words, such as a bias.
+  std::vector<Stored> operands;  ///< Its operands in planes, such as a residual.
 
-  int planes() const { return input.planes(); }
-  int sums() const { return 2 * planes() - 1 + (has_overflow_sum ? 1 : 0); }
-  int registers() const { return std::max(epilogue.registers(), carry.registers()); }
+  int planes() const { return summation.planes(); }
+  int sums() const { return summation.sums(); }
+  int registers() const { return std::max(epilogue.registers(), summation.carry.registers()); }
   /// The most products that one element of weights adds to a sum.
   int64_t products_per_tap(const Config& config) const;
   /// The extents of the output, and of the reduction.
@@ -60,6 +64,10 @@ struct Contraction {
   bool skips_inputs(size_t axis, int64_t tap_count) const {
     return axis + 1 < axes.size() && tap_count == 1 && axes[axis].phases == 1;
   }
+  /// The input, the weights, any zero point's words, the other words, the operands and the output.
+  std::vector<Stored*> tensors();
+
+  bool operator==(const Contraction&) const = default;
 };
 
 /// A Schedule's tiles, and the room that they take, in elements.
@@ -73,10 +81,29 @@ struct Tiling {
   int64_t input_slot = 0;
   int64_t weight_slot = 0;
   int64_t sum_slot = 0;
-  int64_t shared_accumulators = 0;  ///< Temporaries, the epilogue's operands, and offset sums.
+  int64_t shared_inputs = 0;        ///< Through which the epilogue's operands pass.
+  int64_t shared_accumulators = 0;  ///< Temporaries, words and the summation's spares.
 };
 
-void emit(Emitter& emitter, const Hardware& hardware, const Contraction& contraction,
-          const Schedule& schedule);
+/// The room in each buffer, less what a summation's constants and a target's MUL take.
+struct Room {
+  Room(const Contraction& contraction, const Hardware& hardware);
+
+  bool holds(const Tiling& tiling) const {
+    return tiling.input_slot + tiling.shared_inputs <= inputs && tiling.weight_slot <= weights &&
+           tiling.sum_slot + tiling.shared_accumulators <= accumulators;
+  }
+
+  int64_t inputs;
+  int64_t weights;
+  int64_t accumulators;
+};
+
+/// Throws Error, naming the buffer, if not even the smallest tile fits.
+void require_room(const Contraction& contraction, const Hardware& hardware);
+
+/// With `keeps_weights`, each tile of weights has the same slot whenever it is used.
+void emit(Emitter& emitter, const Contraction& contraction, const Schedule& schedule,
+          bool keeps_weights = false);
 
 }  // namespace vtakit::ops

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "refuse.hpp"
+
 namespace vtakit::ops {
 namespace {
 
@@ -89,8 +91,14 @@ Rectangles::Rectangles(const Index& count, const Grid& chip, const Grid& dram)
   height = stride <= kLongestTransfer ? take_while_spaced(stride) : 1;
 }
 
-Emitter::Emitter(const Hardware& hardware)
-    : hardware_(hardware), builder_(hardware.config(), hardware.target) {
+void Hardware::require_room(Memory buffer, int64_t needed) const {
+  if (needed <= depth(buffer)) return;
+  refuse("this operator needs at least {} elements in the {} buffer, which holds {}", needed,
+         name(buffer), depth(buffer));
+}
+
+Emitter::Emitter(const Hardware& hardware, ConstantTable& constants)
+    : hardware_(hardware), constants_(constants), builder_(hardware.config(), hardware.target) {
   const int64_t first = hardware.depth(Memory::Acc) - hardware.scratch();
   if (hardware.scratch() != 0 && first >= 0) {
     builder_.reserve_scratch({uint32_t(first), uint32_t(hardware.scratch())});
@@ -123,8 +131,38 @@ void Emitter::transfer(Memory memory, const Index& count, const Grid& chip, cons
 }
 
 void Emitter::load(Memory memory, const Index& count, const Grid& to, const Grid& from) {
-  transfer(memory, count, to, from,
-           [&](uint32_t index, const Tile& tile) { builder_.load(memory, index, tile); });
+  last_loads_.at(size_t(memory)) = {to.base, volume(to.distinct(count))};
+  transfer(memory, count, to, from, [&](uint32_t index, const Tile& tile) {
+    if (memory == Memory::Wgt) return load_missing_weights(index, tile);
+    builder_.load(memory, index, tile);
+  });
+}
+
+// The device never writes weights, so those on chip stay valid until they are overwritten there.
+void Emitter::load_missing_weights(uint32_t index, Tile tile) {
+  const uint32_t bytes = hardware_.config().element_bytes(Memory::Wgt);
+  const uint32_t stride = tile.stride.value_or(tile.width);
+  held_weights_.resize(std::max<size_t>(held_weights_.size(), index + tile.width * tile.height),
+                       -1);
+  uint32_t first = UINT32_MAX;  // That is missing, counted through the tile.
+  uint32_t last = 0;
+  for (uint32_t row = 0, at = 0; row < tile.height; ++row) {
+    int64_t element = tile.address / bytes + int64_t{row} * stride;
+    for (uint32_t column = 0; column < tile.width; ++column, ++at, ++element) {
+      if (std::exchange(held_weights_[index + at], element) == element) continue;
+      first = std::min(first, at);
+      last = at;
+    }
+  }
+  if (first == UINT32_MAX) return;
+
+  const uint32_t top = first / tile.width;
+  tile.height = last / tile.width - top + 1;
+  const uint32_t left = tile.height == 1 ? first % tile.width : 0;
+  index += top * tile.width + left;
+  tile.address += (top * stride + left) * bytes;
+  if (tile.height == 1) tile.width = last - first + 1;
+  builder_.load(Memory::Wgt, index, tile);
 }
 
 void Emitter::store(const Index& count, const Grid& to, const Grid& from) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "codegen/grid.hpp"
+#include "codegen/constant_table.hpp"
 #include "vtakit/isa/builder.hpp"
 #include "vtakit/isa/design.hpp"
 #include "vtakit/isa/portability.hpp"
@@ -19,6 +19,8 @@ struct Hardware {
 
   const Config& config() const { return design.config; }
   int64_t depth(Memory buffer) const { return design.config.depth(buffer); }
+  /// Throws Error unless a buffer has room for what an operator needs at least.
+  void require_room(Memory buffer, int64_t needed) const;
   /// The last accumulators, in which the builder multiplies for a target without MUL.
   int64_t scratch() const {
     if (capabilities_of(target).multiplies) return 0;
@@ -40,9 +42,16 @@ struct Rectangles {
 /// axes that it can, gives the loops to those that issue fastest, and unrolls the rest.
 class Emitter {
  public:
-  explicit Emitter(const Hardware& hardware);
+  Emitter(const Hardware& hardware, ConstantTable& constants);
 
-  /// The on-chip grid must be gapless.
+  const Hardware& hardware() const { return hardware_; }
+  ConstantTable& constants() { return constants_; }
+  /// Instructions so far.
+  uint32_t size() const { return builder_.size(); }
+  /// The elements of a buffer that were asked for last.
+  Span last_load(Memory buffer) const { return last_loads_.at(size_t(buffer)); }
+
+  /// The on-chip grid must be gapless. Weights that are in place already are not loaded again.
   void load(Memory memory, const Index& count, const Grid& to, const Grid& from);
   void store(const Index& count, const Grid& to, const Grid& from);
 
@@ -69,12 +78,16 @@ class Emitter {
 
   template <class Move>
   void transfer(Memory memory, const Index& count, const Grid& chip, const Grid& dram, Move move);
+  void load_missing_weights(uint32_t index, Tile tile);
   Plan plan(const Action& action, const Nest& nest) const;
   void compute(const Action& action, const Nest& nest);
   void append(const Action& action, const Nest& nest, const Plan& plan);
 
   Hardware hardware_;
+  ConstantTable& constants_;
   Builder builder_;
+  std::array<Span, size_t(Memory::Acc) + 1> last_loads_{};
+  std::vector<int64_t> held_weights_;  // For each on chip, its element in DRAM, or -1.
   uint64_t cycle_allowance_ = 0;
   Kernel kernel_;  // Kept for its storage.
 };

@@ -25,15 +25,29 @@ constexpr Index extents_of(const List& shape) {
   return extents;
 }
 
+inline constexpr Index kOneElement = extents_of({1});
+
+/// The same numbers, but `value` along some axes.
+constexpr Index with(Index index, std::initializer_list<size_t> axes, int64_t value) {
+  for (const size_t axis : axes) index[axis] = value;
+  return index;
+}
+
 constexpr int64_t volume(const Index& extents) {
   int64_t product = 1;
   for (const int64_t extent : extents) product *= extent;
   return product;
 }
 
+/// Consecutive indices.
+struct Span {
+  int64_t first = 0;
+  int64_t count = 1;
+};
+
 struct Box {
   Index first{};
-  Index count = extents_of({1});
+  Index count = kOneElement;
   bool operator==(const Box&) const = default;
 };
 
@@ -78,6 +92,13 @@ struct Grid {
     return dense;
   }
 
+  /// A grid that only tells compact() an order of axes, outermost first.
+  static constexpr Grid in_order(std::initializer_list<size_t> axes) {
+    Grid order;
+    auto rank = int64_t(axes.size());
+    for (const size_t axis : axes) order.stride[axis] = rank--;
+    return order;
+  }
   static constexpr Grid row_major(const Index& count, int64_t at = 0) {
     Grid dense{at};
     int64_t stride = 1;
@@ -87,6 +108,14 @@ struct Grid {
 
   bool operator==(const Grid&) const = default;
 };
+
+constexpr int64_t count_tiles(const Index& extents, const Index& tile) {
+  int64_t count = 1;
+  for (size_t axis = 0; axis < kMaxRank; ++axis) {
+    if (extents[axis] > tile[axis]) count *= ceil_div(extents[axis], tile[axis]);
+  }
+  return count;
+}
 
 /// Calls visit(Box) for the tiles that cover `extents`, in row-major order.
 template <class Visit>
@@ -106,7 +135,7 @@ void for_each_tile(const Index& extents, const Index& tile, Visit visit) {
 /// Calls visit(Index) for every index, in row-major order.
 template <class Visit>
 void for_each_index(const Index& extents, Visit visit) {
-  for_each_tile(extents, extents_of({1}), [&](const Box& box) { visit(box.first); });
+  for_each_tile(extents, kOneElement, [&](const Box& box) { visit(box.first); });
 }
 
 }  // namespace vtakit::ops

@@ -21,34 +21,33 @@ LaneProgram::LaneProgram(const Formula& formula, int states)
   };
   for (size_t at = nodes.size(); at-- > 0;) {
     const size_t until = nodes[at].kind == Node::Keep ? nodes.size() : at;
-    for (const Lane& used : {nodes[at].a, nodes[at].b}) {
-      if (!is_needed(at) || used.is_constant()) continue;
-      last_use_[used.node_] = std::max(last_use_[used.node_], until);
+    for (const Formula::Argument& used : {nodes[at].a, nodes[at].b}) {
+      if (!is_needed(at) || !used.node) continue;
+      last_use_[*used.node] = std::max(last_use_[*used.node], until);
     }
   }
   for (size_t at = 0; at < nodes.size(); ++at) {
     if (!is_needed(at)) continue;
     sources_[at] = lower(nodes[at], at);
-    for (const Lane& used : {nodes[at].a, nodes[at].b}) {
+    for (const Formula::Argument& used : {nodes[at].a, nodes[at].b}) {
       if (dies(used, at)) busy_[size_t(source_of(used).value)] = false;
     }
     if (sources_[at].kind == Source::Register) busy_[size_t(sources_[at].value)] = true;
   }
 }
 
-LaneProgram::Source LaneProgram::source_of(const Lane& lane) const {
-  return lane.is_constant() ? Source{Source::Constant, int32_t(lane.range().lo)}
-                            : sources_[lane.node_];
+LaneProgram::Source LaneProgram::source_of(const Formula::Argument& lane) const {
+  return lane.node ? sources_[*lane.node] : Source{Source::Constant, int32_t(lane.range.lo)};
 }
 
 // Whether node `at` is the last to use a register.
-bool LaneProgram::dies(const Lane& lane, size_t at) const {
-  return source_of(lane).kind == Source::Register && last_use_[lane.node_] == at;
+bool LaneProgram::dies(const Formula::Argument& lane, size_t at) const {
+  return lane.node && source_of(lane).kind == Source::Register && last_use_[*lane.node] == at;
 }
 
 LaneProgram::Source LaneProgram::lower(const Formula::Node& node, size_t at) {
   using Node = Formula::Node;
-  const auto own = [&](const Lane& lane) {
+  const auto own = [&](const Formula::Argument& lane) {
     return dies(lane, at) ? source_of(lane).value : copy(source_of(lane));
   };
   const Source a = source_of(node.a);
@@ -58,10 +57,10 @@ LaneProgram::Source LaneProgram::lower(const Formula::Node& node, size_t at) {
     case Node::Tap: return {Source::Tap};
     case Node::AddPlane: {
       const int reg = own(node.a);
-      steps_.push_back({.kind = Step::AddPlane,
-                        .reg = reg,
-                        .source = {.value = node.index},
-                        .plane = node.plane});
+      operations_.push_back({.kind = Operation::AddPlane,
+                             .reg = reg,
+                             .source = {.value = node.index},
+                             .plane = node.plane});
       return {Source::Register, reg};
     }
     case Node::Alu: {
@@ -81,8 +80,10 @@ LaneProgram::Source LaneProgram::lower(const Formula::Node& node, size_t at) {
       return {};
     default: {
       const int reg = a.kind == Source::Register ? a.value : copy(a);
-      steps_.push_back(
-          {.kind = Step::Store, .reg = reg, .source = {.value = node.index}, .plane = node.plane});
+      operations_.push_back({.kind = Operation::Store,
+                             .reg = reg,
+                             .source = {.value = node.index},
+                             .plane = node.plane});
       if (a.kind != Source::Register) busy_[size_t(reg)] = false;
       return {};
     }
@@ -93,7 +94,7 @@ int LaneProgram::copy(Source from) {
   const auto reg = int(std::find(busy_.begin(), busy_.end(), false) - busy_.begin());
   busy_.resize(std::max(busy_.size(), size_t(reg) + 1));
   busy_[size_t(reg)] = true;
-  steps_.push_back({Step::Reset, reg});
+  operations_.push_back({Operation::Reset, reg});
   if (from.kind == Source::Constant && !is_immediate(from.value)) {
     const auto low = int16_t(from.value);
     combine(AluOp::Add, reg, {Source::Constant, int16_t((int64_t{from.value} - low) >> 16)});
@@ -112,34 +113,45 @@ void LaneProgram::combine(AluOp op, int reg, Source source) {
     return;
   }
   if (source.kind == Source::Constant && op == AluOp::Add) {
-    if (!steps_.empty()) {
-      const Step& last = steps_.back();
-      if (last.kind == Step::Alu && last.op == op && last.reg == reg &&
+    if (!operations_.empty()) {
+      const Operation& last = operations_.back();
+      if (last.kind == Operation::Alu && last.op == op && last.reg == reg &&
           last.source.kind == Source::Constant && is_immediate(last.source.value + source.value)) {
         source.value += last.source.value;
-        steps_.pop_back();
+        operations_.pop_back();
       }
     }
     if (source.value == 0) return;
   }
-  steps_.push_back({Step::Alu, reg, op, source});
+  operations_.push_back({Operation::Alu, reg, op, source});
+}
+
+LaneProgram LaneProgram::without_constants() const {
+  LaneProgram blank = *this;
+  for (Operation& operation : blank.operations_) {
+    if (operation.kind == Operation::Alu && operation.source.kind == Source::Constant)
+      operation.source = {};
+  }
+  return blank;
 }
 
 bool LaneProgram::multiplies() const {
-  return std::ranges::any_of(steps_, [](const Step& step) { return step.op == AluOp::Mul; });
+  return std::ranges::any_of(operations_,
+                             [](const Operation& operation) { return operation.op == AluOp::Mul; });
 }
 
 double LaneProgram::cycles(const Design& design) const {
   double total = 0;
-  for (const Step& step : steps_) {
-    if (step.kind == Step::Store) continue;
-    timing::Issue issue = step.kind == Step::Reset ? timing::Issue::Reset : timing::Issue::Gemm;
-    if (step.kind == Step::Alu) {
+  for (const Operation& operation : operations_) {
+    if (operation.kind == Operation::Store) continue;
+    timing::Issue issue =
+        operation.kind == Operation::Reset ? timing::Issue::Reset : timing::Issue::Gemm;
+    if (operation.kind == Operation::Alu) {
       // Most words serve a whole loop of elements.
-      const bool is_word = step.source.kind == Source::Word;
-      issue = is_word || step.source.kind == Source::Register
-                  ? timing::source_issue(step.op, /*is_held=*/is_word)
-                  : timing::immediate_issue(step.op);
+      const bool is_word = operation.source.kind == Source::Word;
+      issue = is_word || operation.source.kind == Source::Register
+                  ? timing::source_issue(operation.op, /*is_held=*/is_word)
+                  : timing::immediate_issue(operation.op);
     }
     total += timing::best_cycles_per_uop(design, issue);
   }
@@ -147,13 +159,13 @@ double LaneProgram::cycles(const Design& design) const {
 }
 
 void LaneProgram::emit(Emitter& emitter, const LaneFrame& frame) const {
-  for (const auto& [kind, reg, op, source, plane] : steps_) {
+  for (const auto& [kind, reg, op, source, plane] : operations_) {
     const Grid& grid = frame.registers[size_t(reg)];
-    if (kind == Step::Reset) {
+    if (kind == Operation::Reset) {
       emitter.reset(frame.count, grid);
-    } else if (kind == Step::AddPlane) {
+    } else if (kind == Operation::AddPlane) {
       frame.add_plane(grid, source.value, plane);
-    } else if (kind == Step::Store) {
+    } else if (kind == Operation::Store) {
       frame.store(grid, source.value, plane);
     } else if (source.kind == Source::Constant || source.kind == Source::Tap) {
       emitter.alu(op, frame.count, grid,

@@ -30,12 +30,16 @@ class LaneProgram {
   LaneProgram(const Formula& formula, int states);
 
   int registers() const { return int(busy_.size()); }
-  size_t instructions() const { return steps_.size(); }
+  size_t instructions() const { return operations_.size(); }
   bool multiplies() const;
   /// Roughly, for each element of the box.
   double cycles(const Design& design) const;
 
   void emit(Emitter& emitter, const LaneFrame& frame) const;
+
+  /// The same operations on other constants, which take as long.
+  LaneProgram without_constants() const;
+  bool operator==(const LaneProgram& other) const { return operations_ == other.operations_; }
 
  private:
   struct Source {
@@ -43,21 +47,22 @@ class LaneProgram {
     int32_t value = 0;  // Or an index.
     bool operator==(const Source&) const = default;
   };
-  struct Step {
+  struct Operation {
     enum Kind : uint8_t { Reset, Alu, AddPlane, Store } kind;
     int reg = 0;
     AluOp op = AluOp::Add;
     Source source;  // For a plane, its operand or output.
     int plane = 0;
+    bool operator==(const Operation&) const = default;
   };
 
   Source lower(const Formula::Node& node, size_t at);
-  Source source_of(const Lane& lane) const;
-  bool dies(const Lane& lane, size_t at) const;
+  Source source_of(const Formula::Argument& lane) const;
+  bool dies(const Formula::Argument& lane, size_t at) const;
   int copy(Source from);
   void combine(AluOp op, int reg, Source source);
 
-  std::vector<Step> steps_;
+  std::vector<Operation> operations_;
   std::vector<bool> busy_;        // Of each register.
   std::vector<Source> sources_;   // Of each node.
   std::vector<size_t> last_use_;  // Of each node; 0 if nothing needs it.

@@ -13,14 +13,8 @@ Range loaded_range(const Tensor& x) {
 
 }  // namespace
 
-int64_t count_taps(const std::map<size_t, Axis>& windows) {
-  int64_t taps = 1;
-  for (const auto& [at, axis] : windows) taps *= axis.taps;
-  return taps;
-}
-
 // Values that are too wide for a lane to hold their sum are added limb by limb.
-Wide add_up(LanePass& pass, const Tensor& x, Blocking blocking,
+Wide add_up(LaneNode& node, const Tensor& x, Blocking blocking,
             const std::map<size_t, Axis>& windows) {
   const int64_t taps = count_taps(windows);
   const Range each = loaded_range(x);
@@ -31,12 +25,12 @@ Wide add_up(LanePass& pass, const Tensor& x, Blocking blocking,
     std::ranges::transform(sums, value.limbs(bits, count), sums.begin(), std::plus());
     return sums;
   };
-  const std::vector<Lane> sums = pass.fold(
+  const std::vector<Lane> sums = node.fold(
       x, blocking, windows, {std::vector<int32_t>(count), std::vector<Interval>(count), step});
   return Wide::of_limbs(sums, bits).within(total);
 }
 
-Wide find_extreme(LanePass& pass, AluOp op, const Tensor& x, Blocking blocking,
+Wide find_extreme(LaneNode& node, AluOp op, const Tensor& x, Blocking blocking,
                   const std::map<size_t, Axis>& windows) {
   const Range each = loaded_range(x);
   if (each.fits(DType::Int32)) {
@@ -45,7 +39,7 @@ Wide find_extreme(LanePass& pass, AluOp op, const Tensor& x, Blocking blocking,
                            const Lane& /*taps_left*/) {
       return std::vector{Formula::apply(op, best[0], value.lane())};
     };
-    return pass.fold(x, blocking, windows,
+    return node.fold(x, blocking, windows,
                      {{int32_t(op == AluOp::Min ? range.hi : range.lo)}, {range}, step})[0];
   }
   // An int64, in three limbs. It starts beyond every value, and moves to each that is better.
@@ -62,12 +56,12 @@ Wide find_extreme(LanePass& pass, AluOp op, const Tensor& x, Blocking blocking,
   };
   const int32_t beyond = op == AluOp::Min ? 1 << 16 : -(1 << 16);
   return Wide::of_limbs(
-             pass.fold(x, blocking, windows, {{0, 0, beyond}, {kLimb, kLimb, kLimb}, step}), kBits)
+             node.fold(x, blocking, windows, {{0, 0, beyond}, {kLimb, kLimb, kLimb}, step}), kBits)
       .within(each);
 }
 
-Tensor write_like(const Tensor& x, LanePass& pass, const Wide& value) {
-  Tensor result = pass.write(value, x.type()).with_iwl(x.iwl());
+Tensor write_like(const Tensor& x, LaneNode& node, const Wide& value) {
+  Tensor result = node.write(value, x.type()).with_iwl(x.iwl());
   Graph::of(x).describe(result, Graph::of(x).range(x));
   return result;
 }

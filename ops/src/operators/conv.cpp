@@ -3,6 +3,7 @@
 #include "graph/graph.hpp"
 #include "operators/product.hpp"
 #include "refuse.hpp"
+#include "run/rearrange.hpp"
 
 namespace vtakit::ops {
 namespace {
@@ -52,9 +53,8 @@ int64_t per_group(int64_t channels, int64_t groups) {
   return channels / groups;
 }
 
-// The shape with one axis as [groups, the rest]. An axis of 1, which broadcasts, stays so.
+// The shape with one axis as [groups, the rest].
 Shape grouped(Shape shape, size_t axis, int64_t groups) {
-  groups = std::min(groups, shape[axis]);
   shape[axis] /= groups;
   shape.insert(shape.begin() + ptrdiff_t(axis), groups);
   return shape;
@@ -88,9 +88,7 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
            to_string(x.shape()), x.shape()[1], to_string(w.shape()), groups, groups * depth);
   }
   const int64_t merged = groups_to_merge(groups, inputs, outputs, Graph::of(x).config().block());
-  const auto arrange = [sets = groups / merged](const Shape& shape) {
-    return grouped(shape, 1, sets);
-  };
+  const int64_t sets = groups / merged;
 
   Shape result{x.shape()[0], groups * (over_inputs ? outputs : inputs)};
   int64_t terms = depth;
@@ -98,15 +96,65 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
     result.push_back(axis.outputs);
     terms = std::min(terms * axis.taps * ceil_div(axis.phases, axis.input_step), kMaxValues);
   }
-  return add_product({.input = {x, "rgd", arrange(x.shape())},
-                      .weights = {w, over_inputs ? "g/cd" : "g/dc",
-                                  grouped(grouped(w.shape(), 0, groups), 0, groups / merged)},
-                      .axes = axes,
-                      .terms = terms,
+  using enum Role;
+  return add_product({.input = x,
+                      .input_form = {{Row, Group, Depth}, grouped(x.shape(), 1, sets)},
+                      .weights = w,
+                      .weight_form = {{Group, Diagonal, over_inputs ? Column : Depth,
+                                       over_inputs ? Depth : Column},
+                                      grouped(grouped(w.shape(), 0, groups), 0, sets)},
                       .result = result,
-                      .result_roles = "rgc",
-                      .arrange = arrange},
+                      .result_form = {{Row, Group, Column}, grouped(result, 1, sets)},
+                      .axes = axes,
+                      .terms = terms},
                      epilogue);
+}
+
+// An image of three channels fills 3 lanes of 16. Where the host packs it anyway, it can lay the
+// taps side by side as channels instead, which leaves a kernel of 1.
+bool is_worth_unfolding(const Tensor& x, const Tensor& w, const Window& window,
+                        const std::vector<Axis>& axes) {
+  const Graph& graph = Graph::of(x);
+  const auto is_plain = [](const Axis& axis) { return axis.phases == 1; };
+  if (graph.value_of(x).source == Source::Device || window.groups != 1) return false;
+  if (x.shape()[1] != w.shape()[1] || !std::ranges::all_of(axes, is_plain)) return false;
+  const int64_t block = graph.config().block();
+  const int64_t depth = count_values(w.shape()) / w.shape()[0];
+  const int64_t steps = depth / w.shape()[1] * ceil_div(w.shape()[1], block);
+  double values = double(x.shape()[0]) * double(depth);
+  for (const Axis& axis : axes) values *= double(axis.outputs);
+  constexpr double kMostValues = 1 << 28;
+  return 2 * ceil_div(depth, block) <= steps && values <= kMostValues;
+}
+
+// [N, C x taps, outputs...], with `fill` where a tap meets padding.
+Tensor unfolded(const Tensor& x, const std::vector<Axis>& axes, int64_t fill) {
+  Shape pad(2);
+  Shape pad_end(2);
+  for (const Axis& axis : axes) {
+    const int64_t last = (axis.outputs - 1) * axis.output_step + (axis.taps - 1) * axis.tap_step;
+    pad.push_back(-axis.offset);
+    pad_end.push_back(std::max<int64_t>(last + axis.offset + 1 - axis.inputs, 0));
+  }
+  Rearrangement how = in_frame(x.shape(), pad, pad_end, fill);
+  Shape shape{x.shape()[0], x.shape()[1]};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    how.extents.push_back(axes[i].outputs);
+    how.strides.push_back(how.strides[2 + i] * axes[i].output_step);
+    how.extents[2 + i] = axes[i].taps;
+    how.strides[2 + i] *= axes[i].tap_step;
+    shape[1] *= axes[i].taps;
+    shape.push_back(axes[i].outputs);
+  }
+  return Graph::of(x).rearranged(x, shape, how);
+}
+
+std::vector<Axis> axes_of_conv(const Tensor& x, const Tensor& w, const Window& window) {
+  std::vector<Axis> axes(spatial_axes(x, w));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    axes[i] = Slide(window, i, axes.size()).forward(x.shape()[2 + i], w.shape()[2 + i]);
+  }
+  return axes;
 }
 
 // The forward axes of a gradient, which must end in the error's extents.
@@ -137,11 +185,19 @@ Shape spatial_extents(const Tensor& tensor) {
 }  // namespace
 
 Tensor conv(const Tensor& x, const Tensor& w, const Window& window, const Epilogue& epilogue) {
-  std::vector<Axis> axes(spatial_axes(x, w));
-  for (size_t i = 0; i < axes.size(); ++i) {
-    axes[i] = Slide(window, i, axes.size()).forward(x.shape()[2 + i], w.shape()[2 + i]);
-  }
-  return filter(x, w, true, window.groups, axes, epilogue);
+  const std::vector<Axis> axes = axes_of_conv(x, w, window);
+  if (!is_worth_unfolding(x, w, window, axes)) return conv_as_it_lies(x, w, window, epilogue);
+  const Graph::Attempt attempt(x);
+  const Tensor columns = unfolded(x, axes, epilogue.zero_point);
+  Shape flat(w.rank(), 1);
+  flat[0] = w.shape()[0];
+  flat[1] = columns.shape()[1];
+  return conv_as_it_lies(columns, Graph::reshaped(w, flat), {}, epilogue);
+}
+
+Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
+                       const Epilogue& epilogue) {
+  return filter(x, w, true, window.groups, axes_of_conv(x, w, window), epilogue);
 }
 
 // Spreading x and correlating does the same, with w turned round along every spatial axis and its
@@ -158,18 +214,15 @@ Tensor conv_transpose(const Tensor& x, const Tensor& w, const Window& window,
   Shape swapped = w.shape();
   swapped[1] = per_group(w.shape()[0], groups);
   swapped[0] = groups * w.shape()[1];
+  Rearrangement turn = as_it_is(grouped(w.shape(), 0, groups));
+  std::swap(turn.extents[1], turn.extents[2]);
+  std::swap(turn.strides[1], turn.strides[2]);
+  for (size_t axis = 3; axis < turn.extents.size(); ++axis) {
+    turn.first += (turn.extents[axis] - 1) * turn.strides[axis];
+    turn.strides[axis] = -turn.strides[axis];
+  }
   const Graph::Attempt attempt(x);
-  const Tensor turned = Graph::of(x).on_host(w, swapped, [groups](const View& values) {
-    View view(values.data, values.type, grouped(values.shape, 0, groups));
-    std::swap(view.shape[1], view.shape[2]);
-    std::swap(view.strides[1], view.strides[2]);
-    for (size_t axis = 3; axis < view.shape.size(); ++axis) {
-      view.data += (view.shape[axis] - 1) * view.strides[axis];
-      view.strides[axis] = -view.strides[axis];
-    }
-    return Array(view);
-  });
-  return conv_spread(x, turned, window, epilogue);
+  return conv_spread(x, Graph::of(x).rearranged(w, swapped, turn), window, epilogue);
 }
 
 Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
@@ -216,16 +269,17 @@ Tensor conv_backward_weights(const Tensor& x, const Tensor& error, const Shape& 
     std::swap(axis.outputs, axis.taps);
     std::swap(axis.output_step, axis.tap_step);
   }
-  return add_product(
-      {.input = {x, "dgr", grouped(x.shape(), 1, groups)},
-       .weights = {error, "dgc", grouped(error.shape(), 1, groups)},
-       .axes = axes,
-       .terms = count_values(error.shape()) / error.shape()[1],
-       .result = result,
-       .channel_axis = 0,
-       .result_roles = "gcr",
-       .arrange = [groups](const Shape& shape) { return grouped(shape, 0, groups); }},
-      epilogue);
+  using enum Role;
+  return add_product({.input = x,
+                      .input_form = {{Depth, Group, Row}, grouped(x.shape(), 1, groups)},
+                      .weights = error,
+                      .weight_form = {{Depth, Group, Column}, grouped(error.shape(), 1, groups)},
+                      .result = result,
+                      .result_form = {{Group, Column, Row}, grouped(result, 0, groups)},
+                      .channel_axis = 0,
+                      .axes = axes,
+                      .terms = count_values(error.shape()) / error.shape()[1]},
+                     epilogue);
 }
 
 }  // namespace vtakit::ops

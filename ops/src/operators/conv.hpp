@@ -4,6 +4,10 @@
 
 namespace vtakit::ops {
 
+/// conv() on data that the host packs as it is, whatever its channels.
+Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
+                       const Epilogue& epilogue);
+
 /// A transposed convolution as the device runs it, and as TVM lays it out: cross-correlates
 /// w [O, C / groups, kernel...] with x after inserting stride - 1 zeros and padding by
 /// kernel - 1 - pad. The zeros are never multiplied.

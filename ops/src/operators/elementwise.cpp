@@ -1,26 +1,12 @@
 #include <cmath>
 
-#include "graph/lane_pass.hpp"
+#include "graph/lane_node.hpp"
 #include "operators/division.hpp"
 #include "operators/functions.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
 namespace {
-
-Shape broadcast(const Shape& a, const Shape& b) {
-  Shape result = a.size() >= b.size() ? a : b;
-  const Shape& shorter = a.size() >= b.size() ? b : a;
-  auto extent = result.end() - ptrdiff_t(shorter.size());
-  for (const int64_t other : shorter) {
-    if (*extent != other && *extent != 1 && other != 1) {
-      refuse("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
-    }
-    *extent = std::max(*extent, other);
-    ++extent;
-  }
-  return result;
-}
 
 DType common_type(DType a, DType b) {
   return a != b && size_of(a) == size_of(b) ? DType::Int16 : size_of(a) > size_of(b) ? a : b;
@@ -44,9 +30,24 @@ class Operand {
     return {whole.lo, whole.hi, whole.magnitude()};
   }
 
+  // No value but 0 is nearer to it than this. In a call on arrays, the data tells.
+  double least_magnitude() const {
+    const double last_place = std::ldexp(1, -fraction());
+    if (tensor() == nullptr || !Graph::of(*tensor()).is_for_one_call()) return last_place;
+    const std::optional<Array> values = Graph::of(*tensor()).freeze(*tensor());
+    if (!values) return last_place;
+    double least = 0x1p63;
+    with_type(values->type(), [&]<class T>(T) {
+      for (const T value : values->values<T>()) {
+        if (value != 0) least = std::min(least, std::abs(double(value)));
+      }
+    });
+    return std::max(least * (1 - 0x1p-52), 1.0) * last_place;
+  }
+
   // A long number is rounded to `bits`.
-  Real in_lanes(LanePass& pass, int bits) const {
-    if (tensor() != nullptr) return pass.read(*tensor());
+  Real in_lanes(LaneNode& node, int bits) const {
+    if (tensor() != nullptr) return node.read(*tensor());
     if (number) return BinaryFraction(name_, std::get<double>(given_), bits).in_lanes();
     return {Wide::constant(std::get<int64_t>(given_))};
   }
@@ -72,22 +73,11 @@ void refuse_runs_with(Interval outside, const Tensor& x, std::string_view what,
   Graph& graph = Graph::of(x);
   if (const Interval known = graph.bounds(x); known.hi < outside.lo || known.lo > outside.hi)
     return;
-  graph.check_after_run(x, [=, fraction = x.fraction_bits()](const Array& values) {
-    with_type(values.type(), [&]<class T>(T) {
-      const auto all = values.values<T>();
-      const auto found = std::ranges::find_if(all, [&](T m) {
-        return outside.contains({int64_t(m), int64_t(m)});
-      });
-      if (found == all.end()) return;
-      refuse("value {} of {} is {}; name the result's dtype, iwl or overflow to get {} there",
-             found - all.begin(), what, std::ldexp(double(*found), -fraction), otherwise);
-    });
-  });
+  graph.check_after_run(x, {outside, x.fraction_bits(), std::string(what), std::string(otherwise)});
 }
 
-// Of 1 / x for x other than 0, whose last place is 2^-fraction.
-Range reciprocal(const Range& x, int fraction) {
-  const double unit = std::ldexp(1, -fraction);
+// Of 1 / x for x other than 0, which is at least `unit` away from it.
+Range reciprocal(const Range& x, double unit) {
   const auto of_positive = [&](const Range& side) {
     if (side.hi <= 0) return Range{};
     const double nearest = std::max(side.lo, unit);
@@ -112,7 +102,7 @@ void foresee(Binary op, const Operand& a, const Operand& b, DType type, Outlook&
       outlook.exact_fraction = a.fraction() + b.fraction();
       break;
     case Binary::Div: {
-      outlook.range = x * reciprocal(y, b.fraction());
+      outlook.range = x * reciprocal(y, b.least_magnitude());
       // No quotient ends, but the greatest is at least this, and needs no more bits than its type.
       const double peak = y.magnitude() == 0 ? 0 : x.magnitude() / y.magnitude();
       if (type == DType::UInt8) type = DType::Int16;  // As a negative result would be.
@@ -145,7 +135,7 @@ Wide compute(Binary op, const Real& a, const Real& b, const NumberFormat& format
 }
 
 Range foresee(Unary op, Range x, int fraction) {
-  constexpr double kBelowOne = 1 - 0x1p-40;
+  static constexpr double kBelowOne = 1 - 0x1p-40;
   const Range zero = Range::exactly(0);
   switch (op) {
     case Unary::Cast: return x;
@@ -161,8 +151,10 @@ Range foresee(Unary op, Range x, int fraction) {
       range.typical = std::min(range.magnitude(), 1.0);  // Any spread in x gives about that.
       return range;
     }
-    case Unary::Sigmoid: return x.mapped([](double v) { return kBelowOne / (1 + std::exp(-v)); });
-    default: return x.mapped([](double v) { return kBelowOne * std::tanh(v); });
+    case Unary::Sigmoid:
+      return x.mapped([](double v) { return std::min(1 / (1 + std::exp(-v)), kBelowOne); });
+    default:
+      return x.mapped([](double v) { return std::clamp(std::tanh(v), -kBelowOne, kBelowOne); });
   }
 }
 
@@ -207,7 +199,6 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
   count_values(shape);
   Graph& graph = Graph::of(tensors[0]);
   const Graph::Attempt attempt(tensors[0]);
-  const Blocking blocking = choose_blocking(shape, tensors);
 
   if (op != Binary::Equal)
     outlook.usual_type = common_type(tensors.front().type(), tensors.back().type());
@@ -220,16 +211,19 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
   foresee(op, x, y, output.type.value_or(std::min(outlook.usual_type, DType::Int32)), outlook);
   const NumberFormat format(graph, output, outlook);
   if (op == Binary::Div && !output.names_format()) {
+    if (graph.is_for_one_call() && format.iwl && format.fraction_bits() < outlook.exact_fraction) {
+      refuse("the divisors span too many bits to foresee the quotients' format; name its iwl");
+    }
     if (y.tensor() != nullptr) refuse_runs_with({0, 0}, *y.tensor(), "the divisor", "0");
     if (y.tensor() == nullptr && y.range().magnitude() == 0) refuse("the divisor is 0");
   }
 
-  LanePass pass(graph, shape, blocking);
+  LaneNode node(graph, shape);
   const int bits = op == Binary::Mul ? BinaryFraction::bits_for(format) : BinaryFraction::kAllBits;
-  const Real left = x.in_lanes(pass, bits);
-  const Real right = y.in_lanes(pass, bits);
-  const Tensor result = pass.write(compute(op, left, right, format), format);
-  pass.finish();
+  const Real left = x.in_lanes(node, bits);
+  const Real right = y.in_lanes(node, bits);
+  Tensor result = format.write(node, compute(op, left, right, format));
+  node.finish();
   return result;
 }
 
@@ -262,12 +256,12 @@ Tensor elementwise(Unary op, const Tensor& x, const Output& output) {
   if (!output.names_format() && op == Unary::Log)
     refuse_runs_with({INT64_MIN, 0}, x, "log's operand", "the lowest value");
 
-  LanePass pass(graph, x.shape(), choose_blocking(x.shape(), {x}));
-  const Tensor result = pass.write(
-      approximates ? approximate(op, {pass.read_lane(x), x.fraction_bits()}, graph.range(x), format)
-                   : compute(op, pass.read(x), format),
-      format);
-  pass.finish();
+  LaneNode node(graph, x.shape());
+  const Wide y =
+      approximates ? approximate(op, {node.read_lane(x), x.fraction_bits()}, graph.range(x), format)
+                   : compute(op, node.read(x), format);
+  Tensor result = format.write(node, y);
+  node.finish();
   return result;
 }
 

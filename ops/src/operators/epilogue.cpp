@@ -67,7 +67,7 @@ class Factor {
   Wide each_channel(const Sums& sums, const std::vector<int64_t>& numbers) const {
     if (const auto [lo, hi] = std::ranges::minmax(numbers); lo == hi) return Wide::constant(lo);
     Graph& graph = Graph::of(sums.input);
-    const Tensor tensor = graph.constant({numbers, {std::ssize(numbers)}});
+    const Tensor tensor = graph.constant(Array({numbers, {std::ssize(numbers)}}));
     graph.look_at(tensor);
     return sums.read(name_, tensor);
   }
@@ -89,9 +89,7 @@ class EpilogueCompiler {
       slope_.emplace("the slope", *epilogue.slope, epilogue.slope_shift, sums.channels);
     }
     if (epilogue.clip) std::tie(lowest_, highest_) = *epilogue.clip;
-    if (!(lowest_ <= highest_) || lowest_ == HUGE_VAL || highest_ == -HUGE_VAL) {
-      refuse("the clip is from {} to {}, which leaves no number", lowest_, highest_);
-    }
+    require_clip(lowest_, highest_);
     if (epilogue.relu) lowest_ = std::clamp(0.0, lowest_, highest_);
   }
 
@@ -111,7 +109,8 @@ class EpilogueCompiler {
       y = max(y, Wide(0)) + negative.rounded(shift, rounds_again ? rounding : Rounding::Down);
       if (epilogue_.as_gemx && is_clipped()) y = format.narrow(y);
     }
-    return {format, clipped(y.rounded(fraction - format.fraction_bits(), format.rounding), format)};
+    return {format, format.clip(y.rounded(fraction - format.fraction_bits(), format.rounding),
+                                lowest_, highest_)};
   }
 
  private:
@@ -128,26 +127,23 @@ class EpilogueCompiler {
   }
   bool has_fixed_operand() const { return sums_.input.iwl() || sums_.weights.iwl(); }
 
-  // Looks at no more data than the choice needs, since a constant keeps the bounds that it gets.
+  // A bias of small values makes for a shorter formula. The operands are looked at only where the
+  // format depends on them, since a constant keeps the bounds that it gets.
   NumberFormat choose_format() {
     const Output& output = epilogue_.output;
     const auto& [bias, offset] = std::tie(epilogue_.bias, epilogue_.offset);
+    if (bias) graph_.look_at(*bias);
+    if (offset) graph_.look_at(*offset);
     if (output.overflow != Overflow::Wrap) {
       if (bias && sums_.type == DType::Int8) graph_.assume(*bias, kLikelyBias);
       if (offset) graph_.assume(*offset, kLikelyOffset);
     }
     Outlook outlook = describe();
-    outlook.range = result_range(outlook);
     if (outlook.picks_iwl(output)) {
       graph_.look_at(sums_.input);
       graph_.look_at(sums_.weights);
     }
-    if (outlook.picks_iwl(output) ||
-        (!output.names_format() && !outlook.range.fits(outlook.usual_type))) {
-      if (bias) graph_.look_at(*bias);
-      if (offset) graph_.look_at(*offset);
-      outlook.range = result_range(outlook);
-    }
+    outlook.range = result_range(outlook);
     is_integer_formula_ = is_integer_formula(outlook);
     return {graph_, output, outlook};
   }
@@ -182,7 +178,10 @@ class EpilogueCompiler {
   }
 
   Range result_range(const Outlook& outlook) const {
-    Range y = (graph_.range(sums_.input) * graph_.range(sums_.weights)).summed(sums_.terms);
+    Range x = graph_.range(sums_.input);
+    if (sums_.zero_point != 0)
+      x = x + Range::exactly(-sums_.zero_point).scaled(-sums_.input.fraction_bits());
+    Range y = (x * graph_.range(sums_.weights)).summed(sums_.terms);
     if (epilogue_.bias) y = y + graph_.range(*epilogue_.bias);
     y = y * scale_.range;
     if (is_integer_formula(outlook)) y = y.rounded();
@@ -190,8 +189,7 @@ class EpilogueCompiler {
     if (slope_) y = either(max(y, Range::exactly(0)), min(y, Range::exactly(0)) * slope_->range);
     if (epilogue_.as_gemx && !outlook.is_fixed)
       y = Range::of(DType::Int64);  // It may have wrapped.
-    if (lowest_ != -HUGE_VAL) y = max(y, Range::exactly(lowest_));
-    return highest_ != HUGE_VAL ? min(y, Range::exactly(highest_)) : y;
+    return clipped(y, lowest_, highest_);
   }
 
   // The bits after the point that y has until it is clipped.
@@ -229,21 +227,6 @@ class EpilogueCompiler {
     if (offset.range().magnitude() > double(kLikelyOffset.hi))
       return scaled.rounded(amount, rounding) + offset;
     return Wide(clamp(scaled.shifted(amount, rounding, {31, true}), -(1 << 30), 1 << 30)) + offset;
-  }
-
-  Wide clipped(Wide y, const NumberFormat& format) const {
-    const auto mantissa_of = [&](double bound) {
-      const double units = std::ldexp(bound, format.fraction_bits());
-      const double whole = format.rounding == Rounding::Up        ? std::ceil(units)
-                           : format.rounding == Rounding::Nearest ? std::floor(units + 0.5)
-                                                                  : std::floor(units);
-      return Wide::constant(
-          Range::exactly(whole).mantissas(format.saturates ? format.type : DType::Int64, 0).lo);
-    };
-    if (format.saturates && format.need()) y = y.shifted(0, Rounding::Down, *format.need());
-    if (format.saturates || lowest_ != -HUGE_VAL) y = max(y, mantissa_of(lowest_));
-    if (format.saturates || highest_ != HUGE_VAL) y = min(y, mantissa_of(highest_));
-    return y;
   }
 
   const Sums& sums_;

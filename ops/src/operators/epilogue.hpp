@@ -13,7 +13,8 @@ struct Sums {
   Tensor input;
   Tensor weights;
   int64_t terms = 1;
-  /// The type in which they are multiplied: int8 or int16.
+  int32_t zero_point = 0;  ///< Of the input.
+  /// int8 for a product of bytes, and otherwise int16.
   DType type = DType::Int8;
   int64_t channels = 1;
 

@@ -112,6 +112,21 @@ Wide NumberFormat::convert(const Wide& value, const Lane& fraction) const {
   return saturates ? narrow(mantissa) : mantissa;  // Storing wraps.
 }
 
+Wide NumberFormat::clip(Wide mantissa, double least, double most) const {
+  const auto mantissa_of = [&](double bound) {
+    const double units = std::ldexp(bound, fraction_bits());
+    const double whole = rounding == Rounding::Up        ? std::ceil(units)
+                         : rounding == Rounding::Nearest ? std::floor(units + 0.5)
+                                                         : std::floor(units);
+    return Wide::constant(Range::exactly(whole).mantissas(saturates ? type : DType::Int64, 0).lo);
+  };
+  Wide y = std::move(mantissa);
+  if (saturates && need()) y = y.shifted(0, Rounding::Down, *need());
+  if (saturates || least != -HUGE_VAL) y = max(y, mantissa_of(least));
+  if (saturates || most != HUGE_VAL) y = min(y, mantissa_of(most));
+  return y;
+}
+
 void NumberFormat::allow_error() {
   const double unit = std::ldexp(1, -std::min(fraction_bits(), 15));
   range_ = {range_.lo >= 0 ? std::max(range_.lo - unit, 0.0) : range_.lo - unit, range_.hi + unit,
@@ -124,6 +139,17 @@ Tensor NumberFormat::label(const Tensor& mantissas) const {
   Tensor tensor = mantissas.with_iwl(iwl);
   Graph::of(tensor).describe(tensor, range_, on_read_);
   return tensor;
+}
+
+void require_clip(double least, double most) {
+  if (!(least <= most) || least == HUGE_VAL || most == -HUGE_VAL) {
+    refuse("the clip is from {} to {}, which leaves no number", least, most);
+  }
+}
+
+Range clipped(Range range, double least, double most) {
+  if (least != -HUGE_VAL) range = max(range, Range::exactly(least));
+  return most != HUGE_VAL ? min(range, Range::exactly(most)) : range;
 }
 
 BinaryFraction::BinaryFraction(std::string_view what, double number, int bits)

@@ -2,21 +2,11 @@
 
 #include <optional>
 
-#include "arithmetic/wide.hpp"
-#include "graph/graph.hpp"
+#include "graph/lane_node.hpp"
 
 // How a result gets its format, and how an exact value is brought into it.
 
 namespace vtakit::ops {
-
-/// A fixed-point number in every lane: value / 2^fraction.
-struct Real {
-  Wide value;
-  int fraction = 0;
-
-  /// The mantissa with more bits after the point.
-  Wide at(int finer) const { return value << (finer - fraction); }
-};
 
 /// What an operator can say of its exact result beforehand.
 struct Outlook {
@@ -55,11 +45,18 @@ struct NumberFormat {
   /// A number with `fraction` bits after the point, as a mantissa of this format.
   Wide convert(const Wide& value, const Lane& fraction) const;
   Wide convert(const Real& x) const { return convert(x.value, x.fraction); }
+  /// Limits a mantissa to two real numbers, which may be infinite, and saturates it if that is
+  /// wanted.
+  Wide clip(Wide mantissa, double least, double most) const;
   /// Widen the range by a last place on each side, and down to the format's lowest value.
   void allow_error();
   void allow_lowest();
   /// The tensor that holds such mantissas, with its word length and its range.
   Tensor label(const Tensor& mantissas) const;
+  /// Makes them a result of a node.
+  Tensor write(LaneNode& node, const Wide& mantissa) const {
+    return label(node.write(mantissa, type));
+  }
 
   DType type;
   std::optional<int> iwl;
@@ -74,6 +71,10 @@ struct NumberFormat {
   Range range_;
   std::optional<Narrowing> on_read_;
 };
+
+/// Throws Error unless some number lies from `least` to `most`.
+void require_clip(double least, double most);
+Range clipped(Range range, double least, double most);
 
 /// A double as mantissa / 2^fraction, with the fewest bits after the point.
 struct BinaryFraction {

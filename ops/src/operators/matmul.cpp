@@ -48,14 +48,18 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue, Transp
   const bool stacks =
       b_leading.empty() && !flip_a && is_vector(epilogue.bias) && is_vector(epilogue.offset);
   const auto arrange = stacks ? as_one_matrix : as_batch;
-  return add_product({.input = {a, flip_a ? "gdr" : "grd", arrange(a.shape())},
-                      .weights = {b, flip_b ? "gcd" : "gdc", as_batch(b.shape())},
-                      .terms = depth,
-                      .result = result,
-                      .channel_axis = result.size() - 1,
-                      .result_roles = "grc",
-                      .arrange = arrange},
-                     epilogue);
+  using enum Role;
+  return add_product(
+      {.input = a,
+       .input_form = {{Group, flip_a ? Depth : Row, flip_a ? Row : Depth}, arrange(a.shape())},
+       .weights = b,
+       .weight_form = {{Group, flip_b ? Column : Depth, flip_b ? Depth : Column},
+                       as_batch(b.shape())},
+       .result = result,
+       .result_form = {{Group, Row, Column}, arrange(result)},
+       .channel_axis = result.size() - 1,
+       .terms = depth},
+      epilogue);
 }
 
 Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift) {

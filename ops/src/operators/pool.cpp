@@ -2,14 +2,15 @@
 
 #include "graph/folds.hpp"
 #include "operators/division.hpp"
+#include "operators/format.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
 namespace {
 
 // The windows over an image's spatial axes.
-struct Windows {
-  Windows(const Tensor& x, const Pool& pool) : result(x.shape()) {
+struct PoolAxes {
+  PoolAxes(const Tensor& x, const Pool& pool) : result(x.shape()) {
     if (x.rank() < 3 || x.rank() > 5) {
       refuse("pooling takes one to three spatial axes after the first two, not the shape {}",
              to_string(x.shape()));
@@ -50,7 +51,7 @@ struct Windows {
 };
 
 // How many taps of each window are no padding.
-Lane window_sizes(LanePass& pass, Graph& graph, const Windows& windows) {
+Lane window_sizes(LaneNode& node, Graph& graph, const PoolAxes& windows) {
   std::vector<int16_t> sizes{1};
   for (const auto& [at, axis] : windows.axes) {
     std::vector<int16_t> more;
@@ -65,18 +66,18 @@ Lane window_sizes(LanePass& pass, Graph& graph, const Windows& windows) {
   const auto [least, most] = std::ranges::minmax(sizes);
   if (least == most) return least;
   const Shape positions(windows.result.begin() + 2, windows.result.end());
-  return pass.read_lane(graph.constant({sizes, positions})).within({least, most});
+  return node.read_lane(graph.constant(Array({sizes, positions}))).within({least, most});
 }
 
 }  // namespace
 
 Tensor max_pool(const Tensor& x, const Pool& pool) {
-  const Windows windows(x, pool);
+  const PoolAxes windows(x, pool);
   const Graph::Attempt attempt(x);
-  LanePass pass(Graph::of(x), windows.result, Windows::kBlocking);
+  LaneNode node(Graph::of(x), windows.result, PoolAxes::kBlocking);
   Tensor result =
-      write_like(x, pass, find_extreme(pass, AluOp::Max, x, Windows::kBlocking, windows.axes));
-  pass.finish();
+      write_like(x, node, find_extreme(node, AluOp::Max, x, PoolAxes::kBlocking, windows.axes));
+  node.finish();
   return result;
 }
 
@@ -89,16 +90,16 @@ std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool
   if (!Interval{-(1 << 16), UINT16_MAX}.contains(graph.bounds(x))) {
     refuse("max_pool_with_argmax takes values of at most 16 bits; cast the {}", name(x.type()));
   }
-  const Windows windows(x, pool);
-  LanePass pass(graph, windows.result, Windows::kBlocking);
+  const PoolAxes windows(x, pool);
+  LaneNode node(graph, windows.result, PoolAxes::kBlocking);
   const auto step = [](const std::vector<Lane>& best, const Wide& value, const Lane& taps_left) {
     return std::vector{max(best[0], (value.lane() << kTapBits) + taps_left)};
   };
   const Lane best =
-      pass.fold(x, Windows::kBlocking, windows.axes, {{INT32_MIN}, {Interval{}}, step})[0];
-  const Tensor greatest = write_like(x, pass, best >> kTapBits);
-  const Tensor winners = pass.write(low_bits(best, kTapBits), DType::Int16);
-  pass.finish();
+      node.fold(x, PoolAxes::kBlocking, windows.axes, {{INT32_MIN}, {Interval{}}, step})[0];
+  const Tensor greatest = write_like(x, node, best >> kTapBits);
+  const Tensor winners = node.write(low_bits(best, kTapBits), DType::Int16);
+  node.finish();
 
   Shape winner_shape = windows.result;
   winner_shape.insert(winner_shape.begin() + 2, windows.kernel.size(), 1);
@@ -109,7 +110,7 @@ std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool
 }
 
 Tensor average_pool(const Tensor& x, const Pool& pool, const Output& output) {
-  const Windows windows(x, pool);
+  const PoolAxes windows(x, pool);
   Graph& graph = Graph::of(x);
   const Graph::Attempt attempt(x);
   Outlook outlook{.usual_type = x.type(), .is_fixed = x.iwl().has_value(), .selects = true};
@@ -120,11 +121,11 @@ Tensor average_pool(const Tensor& x, const Pool& pool, const Output& output) {
                            int(std::bit_width(uint64_t(count_taps(windows.axes))));
   const NumberFormat format(graph, output, outlook);
 
-  LanePass pass(graph, windows.result, Windows::kBlocking);
-  const Wide total = add_up(pass, x, Windows::kBlocking, windows.axes);
-  const Lane sizes = window_sizes(pass, graph, windows);
-  Tensor result = pass.write(divide({total, x.fraction_bits()}, {sizes}, format), format);
-  pass.finish();
+  LaneNode node(graph, windows.result, PoolAxes::kBlocking);
+  const Wide total = add_up(node, x, PoolAxes::kBlocking, windows.axes);
+  const Lane sizes = window_sizes(node, graph, windows);
+  Tensor result = format.write(node, divide({total, x.fraction_bits()}, {sizes}, format));
+  node.finish();
   return result;
 }
 

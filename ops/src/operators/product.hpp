@@ -1,38 +1,50 @@
 #pragma once
 
-#include <functional>
-#include <string_view>
+#include <vector>
 
-#include "codegen/axis.hpp"
-#include "vtakit/ops/operators.hpp"
+#include "graph/graph.hpp"
 
 namespace vtakit::ops {
 
-/// A matrix product or a convolution, as its operator describes it.
-///
-/// Each tensor is seen under a shape whose leading axes have a letter each, and whose other axes
-/// are spatial: g for groups, r for rows, c for columns, d for depth, and / for groups that share a
-/// block-diagonal tile of weights.
-struct Product {
-  struct Operand {
-    Tensor tensor;
-    std::string_view roles;
-    Shape shape;
-  };
-
-  Operand input;
-  Operand weights;
-  std::vector<Axis> axes;
-  int64_t terms = 1;  ///< The most in one sum.
-
-  Shape result;
-  size_t channel_axis = 1;  ///< Of the result.
-  std::string_view result_roles;
-  /// The shape under which the result is seen, or an operand that broadcasts to it.
-  std::function<Shape(const Shape&)> arrange;
+/// What an axis of an operand is to a product.
+enum class Role : uint8_t {
+  Group,     ///< Each index is a product of its own.
+  Row,       ///< Of the input and the result.
+  Column,    ///< Of the weights and the result.
+  Depth,     ///< It is summed over.
+  Diagonal,  ///< Narrow groups that share one block-diagonal matrix of weights.
 };
 
-/// Places the operands, compiles the epilogue, picks a schedule, and adds it all to the chain.
+/// A matrix product or a convolution, as its operator describes it.
+struct Product {
+  /// The shape under which a tensor is seen. Its leading axes have these roles, and the rest are
+  /// spatial. An image [N, C, H, W] in G groups is [N, G, C / G, H, W]: Row, Group, Depth.
+  struct Form {
+    std::vector<Role> roles;
+    Shape shape;
+
+    size_t axis_of(Role role) const {
+      return size_t(std::ranges::find(roles, role) - roles.begin());
+    }
+    /// With these two roles across an element's rows and columns.
+    Layout layout(Memory memory, Role row, Role column) const;
+    /// For each axis, the Contraction's.
+    std::vector<size_t> contraction_axes() const;
+  };
+
+  Tensor input;
+  Form input_form;
+  Tensor weights;
+  Form weight_form;
+  Shape result;
+  Form result_form;
+  size_t channel_axis = 1;  ///< Of the result.
+
+  std::vector<Axis> axes;
+  int64_t terms = 1;  ///< The most in one sum.
+};
+
+/// Adds its node to the graph.
 Tensor add_product(const Product& product, const Epilogue& epilogue);
 
 }  // namespace vtakit::ops

@@ -1,24 +1,11 @@
-#include "operators/shapes.hpp"
+// Operators that only see values under another shape, or have the host move them.
 
+#include "graph/graph.hpp"
 #include "refuse.hpp"
-#include "vtakit/ops/operators.hpp"
+#include "run/rearrange.hpp"
 
 namespace vtakit::ops {
 namespace {
-
-View transposed(View view, const Shape& axes) {
-  const View original = view;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const size_t from = size_t(axes[i] + int64_t(axes.size())) % axes.size();
-    view.shape[i] = original.shape[from];
-    view.strides[i] = original.strides[from];
-  }
-  return view;
-}
-
-Shape transposed(const Shape& shape, const Shape& axes) {
-  return transposed(View(nullptr, DType::Int8, shape), axes).shape;
-}
 
 void require_rank(const Tensor& x, size_t rank, std::string_view layout) {
   if (x.rank() != rank) {
@@ -26,27 +13,11 @@ void require_rank(const Tensor& x, size_t rank, std::string_view layout) {
   }
 }
 
+Tensor moved(const Tensor& x, const Rearrangement& how) {
+  return Graph::of(x).rearranged(x, how.extents, how);
+}
+
 }  // namespace
-
-AxisSet parse_axes(const Shape& axes, const Shape& shape) {
-  const auto rank = int64_t(shape.size());
-  AxisSet set;
-  for (const int64_t axis : axes) {
-    if (axis < -rank || axis >= rank) refuse("the shape {} has no axis {}", to_string(shape), axis);
-    const auto index = size_t((axis + rank) % rank);
-    if (set[index]) refuse("the axes {} name axis {} twice", to_string(axes), index);
-    set.set(index);
-  }
-  return set;
-}
-
-Shape without_axes(const Shape& shape, AxisSet axes) {
-  Shape rest;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!axes[axis]) rest.push_back(shape[axis]);
-  }
-  return rest;
-}
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
   Shape known = shape;
@@ -76,28 +47,24 @@ Tensor transpose(const Tensor& x, const Shape& axes) {
   if (parse_axes(axes, x.shape()).count() != x.rank()) {
     refuse("the axes {} leave out some of the shape {}", to_string(axes), to_string(x.shape()));
   }
-  return Graph::of(x).on_host(x, transposed(x.shape(), axes), [axes](const View& values) {
-    return Array(transposed(values, axes));
-  });
+  std::vector<size_t> order;
+  for (const int64_t axis : axes) order.push_back(parse_axis(axis, x.shape()));
+  return moved(x, permuted(as_it_is(x.shape()), order));
 }
 
 Tensor to_nc1hwc0(const Tensor& x, ImageLayout from, int64_t c0) {
   require_rank(x, 4, kImageLayoutNames.at(size_t(from)));
   require_within("c0", c0, 1, INT16_MAX);
-  const Graph::Attempt attempt(x);
-  const Tensor nchw = from == ImageLayout::Nhwc ? transpose(x, {0, 3, 1, 2}) : x;
-  const Shape& shape = nchw.shape();
-  const Shape padded{shape[0], ceil_div(shape[1], c0), c0, shape[2], shape[3]};
-  const Shape order{0, 1, 3, 4, 2};
-  return Graph::of(x).on_host(nchw, transposed(padded, order), [padded, order](const View& values) {
-    Array whole(values.type, padded);
-    const int64_t image_bytes = View(whole).strides[0];
-    for (int64_t n = 0; n < padded[0]; ++n) {
-      std::copy_n(values.data + n * values.strides[0], values.strides[0],
-                  whole.bytes().data() + n * image_bytes);
-    }
-    return Array(transposed(whole, order));
-  });
+  const size_t channel_axis = from == ImageLayout::Nhwc ? 3 : 1;
+  const int64_t c1 = ceil_div(x.shape()[channel_axis], c0);
+  Shape spare(4);
+  spare[channel_axis] = c1 * c0 - x.shape()[channel_axis];
+  Shape split = x.shape();
+  split[channel_axis] = c0;
+  split.insert(split.begin() + ptrdiff_t(channel_axis), c1);
+  const Rearrangement blocks = regrouped(in_frame(x.shape(), Shape(4), spare, 0), split);
+  return moved(x, from == ImageLayout::Nhwc ? permuted(blocks, {0, 3, 1, 2, 4})
+                                            : permuted(blocks, {0, 1, 3, 4, 2}));
 }
 
 Tensor from_nc1hwc0(const Tensor& x, int64_t channels, ImageLayout to) {
@@ -105,15 +72,10 @@ Tensor from_nc1hwc0(const Tensor& x, int64_t channels, ImageLayout to) {
   const Shape& shape = x.shape();
   require_within("the number of channels", channels, (shape[1] - 1) * shape[4] + 1,
                  shape[1] * shape[4]);
-  const Shape padded{shape[0], shape[1] * shape[4], shape[2], shape[3]};
-  const Shape order = to == ImageLayout::Nhwc ? Shape{0, 2, 3, 1} : Shape{0, 1, 2, 3};
-  const Shape result = transposed(Shape{shape[0], channels, shape[2], shape[3]}, order);
-  return Graph::of(x).on_host(x, result, [padded, channels, order](const View& values) {
-    const Array whole(transposed(values, {0, 1, 4, 2, 3}));
-    View kept(whole.bytes().data(), values.type, padded);
-    kept.shape[1] = channels;
-    return Array(transposed(kept, order));
-  });
+  Rearrangement used = as_it_is({shape[0], shape[1] * shape[4], shape[2], shape[3]});
+  used.extents[1] = channels;
+  return moved(transpose(x, {0, 1, 4, 2, 3}),
+               to == ImageLayout::Nhwc ? permuted(used, {0, 2, 3, 1}) : used);
 }
 
 }  // namespace vtakit::ops

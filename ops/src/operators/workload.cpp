@@ -109,7 +109,7 @@ Layer add_layer(Chain& chain, const Workload& w) {
   const bool transposed = w.op == Workload::Op::Conv2dTranspose;
   const Tensor output = w.op == Workload::Op::Dense ? matmul(data, weights, epilogue, Transpose::B)
                         : transposed                ? conv_spread(data, weights, window, epilogue)
-                                                    : conv(data, weights, window, epilogue);
+                                     : conv_as_it_lies(data, weights, window, epilogue);
   const Shape& positions = transposed ? data_shape : output.shape();
   return {data, weights, epilogue.offset, output,
           uint64_t(count_values(positions) / positions[1] * count_values(weight_shape))};

@@ -72,8 +72,8 @@ FitReport fit_predictor(Device& device, const Design& assumed, const std::filesy
     Chain chain(assumed, {}, device.target());
     const Layer layer = add_layer(chain, workload);
     const Graph& graph = Graph::of(layer.output);
-    shapes.push_back(
-        measure(graph.contractions().front(), graph.hardware(), device, options.schedules, random));
+    shapes.push_back(measure(std::get<ProductOp>(graph.nodes.front().op).contraction,
+                             graph.hardware(), device, options.schedules, random));
     report.measurements += shapes.back().size();
     if (options.progress) options.progress("measuring", shapes.size(), options.shapes);
   }

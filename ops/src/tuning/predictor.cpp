@@ -58,7 +58,7 @@ const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int
   sample_tiles(along.outputs, outputs, [&](Span output, double output_weight) {
     sample_tiles(along.taps, taps, [&](Span tap, double tap_weight) {
       const double weight = output_weight * tap_weight;
-      const std::vector<Axis::Run> runs = along.runs(output, tap);
+      const std::vector<Axis::Meeting> runs = along.meetings(output, tap);
       total.steps += runs.empty() ? 0 : weight;
       total.inputs += weight * double(ceil_div(along.reach(runs).count, spacing));
       for (size_t i = 0; i < runs.size(); ++i) {

@@ -59,32 +59,6 @@ std::vector<std::array<int64_t, 4>> pixel_tiles(const Contraction& problem, int6
   return tiles;
 }
 
-// The room in each buffer, less what an int16 contraction's constants and a target's MUL take.
-struct Room {
-  Room(const Contraction& problem, const Hardware& hardware)
-      : inputs(hardware.depth(Memory::Inp) - (problem.planes() - 1)),
-        weights(hardware.depth(Memory::Wgt) - (problem.planes() - 1)),
-        accumulators(hardware.depth(Memory::Acc) -
-                     (problem.epilogue.multiplies() ? hardware.scratch() : 0)) {}
-
-  bool holds(const Tiling& tiling) const {
-    return tiling.input_slot <= inputs && tiling.weight_slot <= weights &&
-           tiling.sum_slot + tiling.shared_accumulators <= accumulators;
-  }
-
-  int64_t inputs;
-  int64_t weights;
-  int64_t accumulators;
-};
-
-int64_t count_tiles(const Index& extents, const Index& tile) {
-  int64_t count = 1;
-  for (size_t axis = 0; axis < kMaxRank; ++axis) {
-    if (extents[axis] > tile[axis]) count *= ceil_div(extents[axis], tile[axis]);
-  }
-  return count;
-}
-
 // Each loop order, with double buffers where they fit; and with an operand kept for its next use.
 template <class Visit>
 void for_each_buffering(const Contraction& problem, const Room& room, Schedule schedule,
@@ -104,8 +78,8 @@ void for_each_buffering(const Contraction& problem, const Room& room, Schedule s
     if (columns_outside && (column_tiles == 1 || pixel_tiles == 1)) break;
     schedule.columns_outside = columns_outside;
     for (const int64_t inputs :
-         slot_counts(room.inputs / tiling.input_slot, steps * (columns_outside ? pixel_tiles : 1),
-                     column_tiles)) {
+         slot_counts((room.inputs - tiling.shared_inputs) / tiling.input_slot,
+                     steps * (columns_outside ? pixel_tiles : 1), column_tiles)) {
       for (const int64_t weights :
            slot_counts(room.weights / tiling.weight_slot,
                        steps * (columns_outside ? 1 : column_tiles), pixel_tiles)) {
@@ -119,28 +93,16 @@ void for_each_buffering(const Contraction& problem, const Room& room, Schedule s
 
 }  // namespace
 
-void require_room(const Hardware& hardware, Memory buffer, int64_t needed) {
-  if (needed <= hardware.depth(buffer)) return;
-  refuse("this operator needs at least {} elements in the {} buffer, which holds {}", needed,
-         name(buffer), hardware.depth(buffer));
-}
-
 void for_each_schedule(const Contraction& contraction, const Hardware& hardware,
                        const std::function<void(const Schedule&, const Tiling&)>& visit) {
   const Room room(contraction, hardware);
-  const Tiling smallest(contraction, {});
-  const auto require = [&](Memory buffer, int64_t needed, int64_t free) {
-    require_room(hardware, buffer, needed + hardware.depth(buffer) - free);
-  };
-  require(Memory::Inp, smallest.input_slot, room.inputs);
-  require(Memory::Wgt, smallest.weight_slot, room.weights);
-  require(Memory::Acc, smallest.sum_slot + smallest.shared_accumulators, room.accumulators);
+  require_room(contraction, hardware);
 
   const auto& [deep, high, wide] = contraction.axes;
   int64_t longest_step = room.weights;
   if (contraction.sums() > 1) {
     const int64_t fit =
-        Contraction::kProductsBetweenCarries / contraction.products_per_tap(hardware.config());
+        Summation::kProductsBetweenCarries / contraction.products_per_tap(hardware.config());
     if (fit == 0) refuse("the upscaling is too great for exact sums");
     longest_step = std::min(longest_step, fit);
   }

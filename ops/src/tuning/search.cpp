@@ -155,25 +155,29 @@ std::string to_string(const Schedule& s) {
 
 Stopwatch::Stopwatch(Contraction contraction, const Hardware& hardware, Device* device)
     : contraction_(std::move(contraction)), hardware_(hardware), device_(device) {
-  if (device == nullptr) return;
-  if (device->config() != hardware.config()) {
+  const Config& config = hardware.config();
+  if (device != nullptr && device->config() != config) {
     refuse("the device to tune on has another configuration");
   }
-  const auto relocate = [&](Stored& tensor) {
-    const Buffer& buffer =
-        buffers_.emplace_back(device->allocate(size_t(tensor.bytes(hardware.config()))));
-    tensor.grid.base = buffer.address() / hardware.config().element_bytes(tensor.memory);
+  // Even on the cycle model the tensors must lie apart, or they would seem to depend on each other.
+  int64_t imaginary_bytes = 0;
+  const auto allocate = [&](int64_t bytes) -> int64_t {
+    if (device != nullptr) return buffers_.emplace_back(device->allocate(size_t(bytes))).address();
+    imaginary_bytes += aligned(bytes, config);
+    if (imaginary_bytes > UINT32_MAX) refuse("the tensors do not fit the device's 4 GiB");
+    return imaginary_bytes - aligned(bytes, config);
   };
-  for (Stored* tensor : {&contraction_.input, &contraction_.weights, &contraction_.output}) {
-    relocate(*tensor);
+  for (Stored* tensor : contraction_.tensors()) {
+    tensor->grid.base = allocate(tensor->bytes(config)) / config.element_bytes(tensor->memory);
   }
-  std::ranges::for_each(contraction_.constants, relocate);
-  std::ranges::for_each(contraction_.words, relocate);
+  constexpr int64_t kMostConstants = 4;
+  constants_address_ = uint32_t(allocate(kMostConstants * config.largest_element_bytes()));
 }
 
 uint64_t Stopwatch::cycles(const Schedule& schedule) const {
-  Emitter emitter(hardware_);
-  emit(emitter, hardware_, contraction_, schedule);
+  ConstantTable constants(hardware_.config(), constants_address_);
+  Emitter emitter(hardware_, constants);
+  emit(emitter, contraction_, schedule);
   const Program program = emitter.finish();
   if (device_ == nullptr) return sim::estimate(hardware_.design, program).cycles();
 

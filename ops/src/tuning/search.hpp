@@ -29,6 +29,7 @@ class Stopwatch {
   Hardware hardware_;
   Device* device_;
   std::vector<Buffer> buffers_;
+  uint32_t constants_address_ = 0;
 };
 
 }  // namespace vtakit::ops

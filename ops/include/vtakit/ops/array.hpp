@@ -105,6 +105,9 @@ class Array {
     return {reinterpret_cast<const T*>(bytes_.data()), bytes_.size() / sizeof(T)};
   }
 
+  /// The same values under a shape that has as many. Throws Error if not.
+  Array reshaped(Shape shape) &&;
+
   operator View() const { return {bytes_.data(), type_, shape_}; }
   bool operator==(const Array&) const = default;
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "vtakit/driver/device.hpp"
@@ -11,11 +12,15 @@
 namespace vtakit::ops {
 
 class Graph;
+struct Executable;
 
 /// Enough for every float32.
 inline constexpr int kMaxIwl = 128;
 
 /// A handle on values in device memory: an input of a Chain, or the result of an operator.
+///
+/// A result that feeds another operator can be read only while you hold its Tensor. Let go of it,
+/// and the chain may fuse it away or reuse its memory.
 class Tensor {
  public:
   DType type() const { return type_; }
@@ -31,10 +36,10 @@ class Tensor {
 
  private:
   friend class Graph;
+  struct Handle;
   Tensor() = default;
 
-  std::shared_ptr<Graph> graph_;
-  size_t value_ = 0;
+  std::shared_ptr<const Handle> handle_;
   DType type_ = DType::Int8;
   Shape shape_;
   std::optional<int> iwl_;
@@ -54,6 +59,9 @@ struct FixedArray {
 ///     chain.write(x, images);
 ///     chain.run();
 ///     Array result = chain.read(y);
+///
+/// Operators only record what to do. The chain is compiled when it is first run, prepared or asked
+/// about its programs, and again after it has grown.
 ///
 /// Copies share one chain. Use it and its tensors from one thread at a time. Misuse throws Error,
 /// and an operator that throws leaves its chain as it was.
@@ -75,10 +83,13 @@ class Chain {
   /// and greatest become its bounds.
   Tensor constant(const View& values);
 
-  /// Sets an input until it is written again. Once its operators have been added, this packs
-  /// straight from `values` into device memory; before that it keeps a copy.
+  /// The operators that follow make up this layer of a network, for Executable::Mark.
+  void begin_layer(size_t layer);
+
+  /// Sets an input until it is written again. Once the chain is prepared, this packs straight from
+  /// `values` into device memory; before that it keeps a copy.
   void write(const Tensor& input, const View& values);
-  /// Assembles the program and places it on the device, which the first run would do otherwise.
+  /// Compiles the chain and places it on the device, which the first run would do otherwise.
   void prepare();
   RunResult run();
   /// Of a fixed-point tensor, these are the mantissas.
@@ -93,13 +104,20 @@ class Chain {
   const std::vector<Choice>& choices() const;
   /// The packed copies of a tensor: one for each layout that its operators need.
   std::vector<const Buffer*> buffers(const Tensor& tensor) const;
-  /// Those of every tensor.
+  /// All of the chain's memory but its programs.
   std::vector<const Buffer*> buffers() const;
+  /// The compiled graph as text, with a line for each node.
+  std::string listing() const;
+  /// The compiled chain, which needs neither the compiler nor this object, and a tensor's place in
+  /// it.
+  std::shared_ptr<const Executable> executable();
+  size_t id_of(const Tensor& tensor) const;
 
  private:
-  explicit Chain(std::shared_ptr<Graph> graph) : graph_(std::move(graph)) {}
+  struct State;
+  explicit Chain(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<Graph> graph_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace vtakit::ops

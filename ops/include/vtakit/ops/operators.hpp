@@ -69,6 +69,10 @@ struct Epilogue {
   /// Xilinx GEMX's order: the scaled sum wraps at 48 bits, and y is brought into the output's
   /// format before the activation too.
   bool as_gemx = false;
+  /// The mantissa of the first operand that means 0. It is taken off each of them before they are
+  /// multiplied, and padding counts as 0. With 8-bit data and constant int8 weights, that is nearly
+  /// free.
+  int32_t zero_point = 0;
 };
 
 /// Which operands are stored transposed.
@@ -130,6 +134,15 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
                    const Output& output = {});
 Tensor elementwise(Unary op, const Tensor& x, const Output& output = {});
 
+struct Scaled {
+  Tensor tensor;
+  double scale = 1;
+};
+/// clip(the sum of tensor x scale, plus offset), with broadcasting, in one pass and one rounding:
+/// a residual connection between quantised tensors, or with one term a change of scale.
+Tensor scaled_add(const std::vector<Scaled>& terms, double offset = 0, const Output& output = {},
+                  std::optional<std::pair<double, double>> clip = {});
+
 // ---- Reductions and pooling ----
 
 enum class Reduction : uint8_t { Sum, Min, Max, ArgMin, ArgMax };
@@ -164,6 +177,18 @@ Tensor reshape(const Tensor& x, const Shape& shape);
 Tensor squeeze(const Tensor& x, const Shape& axes = {});
 /// Axis i of the result is axes[i] of x.
 Tensor transpose(const Tensor& x, const Shape& axes);
+
+// These four run on the device. Where the parts lie in order there, as do whole blocks of one
+// image's channels, concat and slice take no instruction at all.
+
+/// The parts have one type and word length.
+Tensor concat(const std::vector<Tensor>& parts, int64_t axis);
+/// As x[start:stop:step] along one axis in Python.
+Tensor slice(const Tensor& x, int64_t axis, int64_t start, int64_t stop, int64_t step = 1);
+/// Slice i of the result is slice indices[i] of x. They may repeat, and count from the end.
+Tensor take(const Tensor& x, const Shape& indices, int64_t axis);
+/// Adds so many slices of the mantissa `fill` before and after each axis.
+Tensor pad(const Tensor& x, const Shape& before, const Shape& after, int64_t fill = 0);
 
 enum class ImageLayout : uint8_t { Nchw, Nhwc };
 inline constexpr std::array<std::string_view, 2> kImageLayoutNames{"nchw", "nhwc"};

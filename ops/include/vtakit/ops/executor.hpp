@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "vtakit/driver/device.hpp"
+#include "vtakit/ops/executable.hpp"
+
+namespace vtakit::ops {
+
+/// An Executable in the memory of one device, with its constants packed. Several may share one.
+class Executor {
+ public:
+  /// The device must outlive it, and have the configuration that was compiled for.
+  Executor(Device& device, std::shared_ptr<const Executable> executable);
+
+  /// The values must be as many as the value has, and of its type.
+  void write(ValueId id, const View& values);
+  /// Throws Error if an input was never written, or a DomainCheck fails.
+  RunResult run();
+  bool has_values(ValueId id) const { return contents_[id].version != 0; }
+  /// Under any shape with as many values.
+  Array read(ValueId id, const Shape& shape) const;
+
+  /// One for each launch, with this device's addresses.
+  std::vector<Program> programs() const;
+  /// One for each region.
+  const std::vector<Buffer>& buffers() const { return buffers_; }
+
+ private:
+  struct Contents {
+    uint64_t version = 0;        // How often it was written.
+    std::optional<Array> plain;  // Unless it has a packed copy.
+    std::optional<View> constant;
+    uint64_t made_from = 0;  // For a value of the host, the version of its source.
+  };
+
+  Program linked(const Program& program) const;
+  void pack_copies(ValueId id, const View& values);
+  void perform(const Executable::HostWork& work);
+
+  Device* device_;
+  std::shared_ptr<const Executable> executable_;
+  std::vector<Buffer> buffers_;
+  std::vector<Contents> contents_;
+  std::vector<std::optional<LoadedProgram>> launches_;  // Of each stage.
+};
+
+}  // namespace vtakit::ops

@@ -1,0 +1,62 @@
+#include <cmath>
+
+#include "operators/format.hpp"
+#include "refuse.hpp"
+
+namespace vtakit::ops {
+
+Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output& output,
+                  std::optional<std::pair<double, double>> clip) {
+  if (terms.empty()) refuse("scaled_add needs at least one tensor");
+  const auto [least, most] = clip.value_or(std::pair(-HUGE_VAL, HUGE_VAL));
+  require_clip(least, most);
+  Graph& graph = Graph::of(terms[0].tensor);
+  const Graph::Attempt attempt(terms[0].tensor);
+
+  const BinaryFraction exact_offset("the offset", offset);
+  Outlook outlook{.range = exact_offset.range,
+                  .usual_type = DType::Int16,
+                  .has_fractions = exact_offset.fraction != 0 || least != std::floor(least) ||
+                                   most != std::floor(most),
+                  .has_rounded_number = exact_offset.is_long};
+  int exact_fraction = exact_offset.fraction;
+  Shape shape;
+  for (const auto& [tensor, scale] : terms) {
+    const BinaryFraction factor("a scale", scale);
+    if (!output.names_format()) graph.look_at(tensor);
+    shape = broadcast(shape, tensor.shape());
+    outlook.range = outlook.range + graph.range(tensor) * factor.range;
+    outlook.is_fixed |= tensor.iwl().has_value();
+    outlook.has_fractions |= factor.fraction != 0;
+    outlook.has_rounded_number |= factor.is_long;
+    exact_fraction = std::max(exact_fraction, tensor.fraction_bits() + factor.fraction);
+  }
+  for (const double bound : {least, most}) {
+    if (std::isfinite(bound))
+      exact_fraction = std::max(exact_fraction, BinaryFraction("the clip", bound).fraction);
+  }
+  outlook.exact_fraction = exact_fraction;
+  outlook.range = clipped(outlook.range, least, most);
+  const NumberFormat format(graph, output, outlook);
+
+  // All terms are added with one point. It lies so far below the result's last place that the
+  // scales, rounded there, leave the sum within 1/256 of that place. For int8 that fits a lane.
+  constexpr int kGuardBits = 8;
+  double spread = 1;
+  for (const Scaled& term : terms) spread += double(graph.bounds(term.tensor).magnitude());
+  const int point =
+      std::min(exact_fraction, format.fraction_bits() + kGuardBits + std::ilogb(spread));
+  const auto at_point = [&](double number) { return Wide::nearest(std::ldexp(number, point)); };
+
+  LaneNode node(graph, shape);
+  Wide sum = at_point(offset);
+  for (const auto& [tensor, scale] : terms) {
+    sum = sum + node.read(tensor).value * at_point(std::ldexp(scale, -tensor.fraction_bits()));
+  }
+  const Wide mantissa = sum.rounded(point - format.fraction_bits(), format.rounding);
+  Tensor result = format.write(node, format.clip(mantissa, least, most));
+  node.finish();
+  return result;
+}
+
+}  // namespace vtakit::ops
