@@ -4,12 +4,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_subdirectory(cosim)
 endif()
 add_subdirectory(fuzz)
-
-include(${PROJECT_SOURCE_DIR}/examples/lstm/Network.cmake)
+add_subdirectory(lstm)
 
 # Each subcommand is one file, which registers itself.
 file(GLOB commands CONFIGURE_DEPENDS vtakit/*.cpp)
 add_executable(vtakit ${commands})
-target_link_libraries(vtakit PRIVATE vtakit_cli lstm_network vtakit::ops vtakit::fuzz
+target_link_libraries(vtakit PRIVATE vtakit_cli vtakit_lstm vtakit::ops vtakit::fuzz
                       Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS vtakit)

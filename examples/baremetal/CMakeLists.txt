@@ -13,7 +13,7 @@ ExternalProject_Add(firmware
 file(GLOB sources firmware/*.cpp ${PROJECT_SOURCE_DIR}/driver/baremetal/*.cpp)
 add_library(firmware_sources OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(firmware_sources PRIVATE ${PROJECT_SOURCE_DIR}/tools/cosim)
-target_link_libraries(firmware_sources PRIVATE lstm_network)
+target_link_libraries(firmware_sources PRIVATE vtakit_lstm)
 
 add_custom_target(baremetal
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh $<TARGET_FILE:vtakit-cosim>

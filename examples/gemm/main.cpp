@@ -1,5 +1,5 @@
 // C = relu((A x B + bias) >> shift) in int8, for any M, K and N, as a tour of the operator library.
-// examples/lstm shows the level below it, the program builder.
+// tools/lstm shows the level below it, the program builder.
 
 #include <fmt/core.h>
 

@@ -28,7 +28,7 @@ std::vector<T> read_rows(const std::filesystem::path& file, std::optional<size_t
 
 }  // namespace
 
-Network read_network(const std::filesystem::path& folder) {
+Data read_data(const std::filesystem::path& folder) {
   return {.weights = read_rows<int8_t>(folder / "weights.txt", kCells * 2 * kGates * kUnits),
           .biases = read_rows<int32_t>(folder / "biases.txt", kCells * kGates),
           .inputs = read_rows<int8_t>(folder / "inputs.txt")};

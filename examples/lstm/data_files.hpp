@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "network.hpp"
+#include "lstm/reference.hpp"
 
 namespace lstm {
 
 /// Reads weights.txt, biases.txt and inputs.txt. Throws vtakit::Error, naming the file and the
 /// line.
-Network read_network(const std::filesystem::path& folder);
+Data read_data(const std::filesystem::path& folder);
 
 }  // namespace lstm

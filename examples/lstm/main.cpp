@@ -1,5 +1,5 @@
 // Runs the LSTM on any back end, checks it against the host, and times it. The instructions are in
-// accelerated.cpp.
+// tools/lstm/src/accelerated.cpp.
 
 #include <fmt/ranges.h>
 
@@ -7,11 +7,11 @@
 #include <chrono>
 #include <numeric>
 
-#include "accelerated.hpp"
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "data_files.hpp"
+#include "lstm/accelerated.hpp"
 
 namespace {
 
@@ -30,10 +30,10 @@ int run(const Options& options) {
   if (uint64_t{options.steps} * options.trips > 1'000'000'000) {
     throw Error("the limit for --steps times --trips is 1,000,000,000");
   }
-  const lstm::Network network =
-      options.data.empty() ? lstm::default_network() : lstm::read_network(options.data);
+  const lstm::Data data =
+      options.data.empty() ? lstm::default_data() : lstm::read_data(options.data);
   Device device = open_device(options.device);
-  lstm::Accelerated accelerated(device, network, options.steps);
+  lstm::Accelerated accelerated(device, data, options.steps);
 
   uint64_t cycles = 0;
   std::vector<double> seconds;
@@ -49,7 +49,7 @@ int run(const Options& options) {
   const auto [least, most] = std::ranges::minmax(seconds);
   const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / options.trips;
   const std::vector<lstm::Hidden> h = accelerated.hidden();
-  const bool ok = h == lstm::run_on_host(network, options.steps);
+  const bool ok = h == lstm::run_on_host(data, options.steps);
 
   if (options.json) {
     cli::JsonObject()

@@ -4,5 +4,5 @@ if(TARGET vtakit::systemc)
   target_link_libraries(systemc_platform PUBLIC vtakit::systemc)
 
   add_executable(systemc-lstm main.cpp)
-  target_link_libraries(systemc-lstm PRIVATE systemc_platform lstm_network vtakit_cli)
+  target_link_libraries(systemc-lstm PRIVATE systemc_platform vtakit_lstm vtakit_cli)
 endif()

@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "accelerated.hpp"
 #include "cli/device_flags.hpp"
 #include "cli/output.hpp"
+#include "lstm/accelerated.hpp"
 #include "platform.hpp"
 #include "vtakit/runtime/units.hpp"
 
@@ -27,7 +27,7 @@ struct LstmResult {
 };
 
 LstmResult run_lstm(Device device, uint32_t steps) {
-  lstm::Accelerated accelerated(device, lstm::default_network(), steps);
+  lstm::Accelerated accelerated(device, lstm::default_data(), steps);
   accelerated.set_up();
   const Counters counters = accelerated.run().counters;
   return {accelerated.hidden(), counters};

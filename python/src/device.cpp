@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "accelerated.hpp"
 #include "bindings.hpp"
+#include "lstm/accelerated.hpp"
 #include "shared_device.hpp"
 #include "vtakit/runtime/replay.hpp"
 
@@ -85,7 +85,7 @@ NumPyArray run_lstm(const SharedDevice& self, uint32_t steps) {
   }
   std::vector<lstm::Hidden> hidden;
   self.run([&](Device& device) {
-    lstm::Accelerated network(device, lstm::default_network(), steps);
+    lstm::Accelerated network(device, lstm::default_data(), steps);
     network.set_up();
     RunResult result = network.run();
     hidden = network.hidden();

@@ -2,8 +2,8 @@
 
 #include "vtakit/driver/bare_metal.hpp"
 
-#include "accelerated.hpp"
 #include "fake_board.hpp"
+#include "lstm/accelerated.hpp"
 #include "support/catch.hpp"
 #include "vtakit/sim/accelerator.hpp"
 
@@ -70,12 +70,12 @@ class BareMetalWithModel final : public Platform, Dram {
 TEST_CASE("with no operating system, the LSTM is right through each kind of port") {
   constexpr uint32_t kSteps = 4;
   Device device(std::make_shared<BareMetalWithModel>(each_port()));
-  const lstm::Network network = lstm::default_network();
-  lstm::Accelerated accelerated(device, network, kSteps);
+  const lstm::Data data = lstm::default_data();
+  lstm::Accelerated accelerated(device, data, kSteps);
   for (int trip = 0; trip < 2; ++trip) {
     accelerated.set_up();
     accelerated.run();
-    CHECK(accelerated.hidden() == lstm::run_on_host(network, kSteps));
+    CHECK(accelerated.hidden() == lstm::run_on_host(data, kSteps));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "accelerated.hpp"
+#include "lstm/accelerated.hpp"
 #include "vtakit/isa/builder.hpp"
 #include "vtakit/runtime/backends.hpp"
 
@@ -82,14 +82,14 @@ std::string test_registers(Device& device) {
 }
 
 std::string test_lstm(Device& device) {
-  const lstm::Network network = lstm::default_network();
-  lstm::Accelerated accelerated(device, network, network.input_rows());
+  const lstm::Data data = lstm::default_data();
+  lstm::Accelerated accelerated(device, data, data.input_rows());
   accelerated.set_up();
   accelerated.run();
-  if (accelerated.hidden() != lstm::run_on_host(network, network.input_rows())) {
+  if (accelerated.hidden() != lstm::run_on_host(data, data.input_rows())) {
     throw Error("h differs from the host's");
   }
-  return fmt::format("h1, h2 and h3 of {} steps equal the host's", network.input_rows());
+  return fmt::format("h1, h2 and h3 of {} steps equal the host's", data.input_rows());
 }
 
 }  // namespace

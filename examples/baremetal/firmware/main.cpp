@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "accelerated.hpp"
+#include "lstm/accelerated.hpp"
 #include "vtakit/driver/bare_metal.hpp"
 
 namespace {
@@ -15,8 +15,8 @@ alignas(kPageBytes) std::array<std::byte, 1 << 20> dma_memory;
 bool run() {
   constexpr uint32_t kSteps = 1;
   Device device(std::make_shared<BareMetal>(dma_memory, kZynq7000Caches));
-  const lstm::Network network = lstm::default_network();
-  lstm::Accelerated accelerated(device, network, kSteps);
+  const lstm::Data data = lstm::default_data();
+  lstm::Accelerated accelerated(device, data, kSteps);
   accelerated.set_up();
   const RunResult result = accelerated.run();
 
@@ -26,7 +26,7 @@ bool run() {
     for (const int8_t value : h.back()[cell]) std::printf("%5d", value);
     std::printf("\n");
   }
-  const bool ok = h == lstm::run_on_host(network, kSteps);
+  const bool ok = h == lstm::run_on_host(data, kSteps);
   std::printf("%s the host reference", ok ? "equal to" : "DIFFERENT from");
   const auto cycles = static_cast<unsigned long>(result.counters.cycles());
   cycles != 0 ? std::printf(", in %lu cycles\n", cycles) : std::printf("\n");

@@ -14,7 +14,7 @@ using Vector = std::array<int8_t, kUnits>;
 /// h1, h2 and h3 after one step.
 using Hidden = std::array<Vector, kCells>;
 
-struct Network {
+struct Data {
   std::vector<int8_t> weights;  ///< [cell][W or U][gate][output][input]
   std::vector<int32_t> biases;  ///< [cell][gate][output]
   std::vector<int8_t> inputs;   ///< [step][input], repeated for as long as steps go on
@@ -22,9 +22,9 @@ struct Network {
   uint32_t input_rows() const { return uint32_t(inputs.size() / kUnits); }
 };
 
-Network default_network();
+Data default_data();
 
 /// What the accelerator has to match.
-std::vector<Hidden> run_on_host(const Network& network, uint32_t steps);
+std::vector<Hidden> run_on_host(const Data& data, uint32_t steps);
 
 }  // namespace lstm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "network.hpp"
+#include "lstm/reference.hpp"
 #include "vtakit/driver/device.hpp"
 
 namespace lstm {
@@ -8,7 +8,7 @@ namespace lstm {
 /// The network in a device's memory, with a program for a fixed number of steps.
 class Accelerated {
  public:
-  Accelerated(vtakit::Device& device, const Network& network, uint32_t steps);
+  Accelerated(vtakit::Device& device, const Data& data, uint32_t steps);
 
   /// The first launch: loads the weights. It has no FINISH.
   void set_up();

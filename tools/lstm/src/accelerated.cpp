@@ -3,7 +3,7 @@
 // order in which one thinks of them, and launch. Micro-op loads and tokens are the builder's
 // business.
 
-#include "accelerated.hpp"
+#include "lstm/accelerated.hpp"
 
 #include <algorithm>
 
@@ -105,13 +105,12 @@ class LstmBuilder : public Builder {
 
 }  // namespace
 
-Accelerated::Accelerated(Device& device, const Network& network, uint32_t steps)
+Accelerated::Accelerated(Device& device, const Data& data, uint32_t steps)
     : device_(device),
       steps_(steps),
-      weights_(
-          upload_each(device, {device.config(), Memory::Wgt, kUnits, kUnits}, network.weights)),
-      biases_(upload_each(device, vector_shape(device.config()), network.biases)),
-      inputs_(upload_each(device, vector_shape(device.config()), network.inputs)),
+      weights_(upload_each(device, {device.config(), Memory::Wgt, kUnits, kUnits}, data.weights)),
+      biases_(upload_each(device, vector_shape(device.config()), data.biases)),
+      inputs_(upload_each(device, vector_shape(device.config()), data.inputs)),
       // h of each cell: zero, then after each step.
       outputs_(device.allocate((size_t{steps} + 1) * kCells *
                                vector_shape(device.config()).packed_size())) {
@@ -127,7 +126,7 @@ Accelerated::Accelerated(Device& device, const Network& network, uint32_t steps)
   b.reset(b.cell_state(0, kCells));
   b.load(Memory::Inp, b.vectors(1).first, b.in_dram(outputs_, Memory::Inp, 0, kCells));
   for (uint32_t step = 0; step < steps; ++step) {
-    b.load(Memory::Inp, 0, b.in_dram(inputs_, Memory::Inp, step % network.input_rows()));
+    b.load(Memory::Inp, 0, b.in_dram(inputs_, Memory::Inp, step % data.input_rows()));
     for (uint32_t cell = 0; cell < kCells; ++cell) {
       b.run_cell(cell, b.in_dram(biases_, Memory::Acc, cell * kGates, kGates));
       // The only way from an accumulator to an input leads through DRAM. The store keeps the low
