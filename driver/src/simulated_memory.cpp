@@ -49,10 +49,7 @@ DmaRegion SimulatedMemory::allocate(size_t bytes) {
   // still uses them faults.
   const uint64_t size = whole_pages(bytes);
   for (uint64_t address : {next_, uint64_t{kPageBytes}}) {
-    for (auto next = allocations_.upper_bound(address);
-         next != allocations_.end() && next->second.device.begin < address + size; ++next) {
-      address = next->first;
-    }
+    while (const Window* taken = allocations_.find(address, address + size)) address = taken->end;
     if (address + size > kAddressSpace) continue;
     next_ = address + size;
     return allocate_at(uint32_t(address), bytes).value();
@@ -63,8 +60,7 @@ DmaRegion SimulatedMemory::allocate(size_t bytes) {
 std::optional<DmaRegion> SimulatedMemory::allocate_at(uint32_t address, size_t bytes) {
   const uint64_t size = whole_pages(bytes);
   const uint64_t end = address + size;
-  const auto next = allocations_.upper_bound(address);
-  const bool taken = next != allocations_.end() && next->second.device.begin < end;
+  const bool taken = allocations_.find(address, end) != nullptr;
   if (address % kPageBytes != 0 || end > kAddressSpace || taken) return std::nullopt;
 
   // calloc leaves large blocks untouched, so pages cost nothing until they are used.
@@ -76,31 +72,23 @@ std::optional<DmaRegion> SimulatedMemory::allocate_at(uint32_t address, size_t b
   auto* device = static_cast<std::byte*>(std::align(kCacheLine, 1, start, room));
   std::byte* host = coherent_ ? device : device + size;
   std::byte* agreed = coherent_ ? device : host + size;
-  allocations_.emplace(end,
-                       Allocation{{address, end, device}, std::move(storage), host, agreed, {}});
+  allocations_.add({{address, end, device}, std::move(storage), host, agreed, {}});
   return DmaRegion{host, address, size_t(size)};
 }
 
 void SimulatedMemory::release(const DmaRegion& region) noexcept {
-  allocations_.erase(uint64_t{region.address} + region.size);
+  allocations_.remove_ending_at(uint64_t{region.address} + region.size);
 }
 
 // Calls visit(allocation, begin, end) with offsets, for each one under the range that has a cache.
 template <class Visit>
 void SimulatedMemory::for_each_piece(uint64_t address, uint64_t bytes, Visit visit) {
-  if (coherent_) return;
-  const uint64_t end = address + bytes;
-  for (auto next = allocations_.upper_bound(address);
-       next != allocations_.end() && next->second.device.begin < end; ++next) {
-    const Window& window = next->second.device;
-    visit(next->second, size_t(std::max(address, window.begin) - window.begin),
-          size_t(std::min(end, window.end) - window.begin));
-  }
+  if (!coherent_) allocations_.for_each(address, address + bytes, visit);
 }
 
 void SimulatedMemory::flush(const DmaRegion& region, size_t offset, size_t bytes) {
   for_each_piece(region.address + offset, bytes, [](Allocation& memory, size_t begin, size_t end) {
-    std::copy(memory.host + begin, memory.host + end, memory.device.data + begin);
+    std::copy(memory.host + begin, memory.host + end, memory.data + begin);
     std::copy(memory.host + begin, memory.host + end, memory.agreed + begin);
   });
   forget_discarded(region.address + offset, bytes);
@@ -109,12 +97,12 @@ void SimulatedMemory::flush(const DmaRegion& region, size_t offset, size_t bytes
 void SimulatedMemory::invalidate(const DmaRegion& region, size_t offset, size_t bytes) {
   for_each_piece(region.address + offset, bytes, [](Allocation& memory, size_t begin, size_t end) {
     if (std::memcmp(memory.host + begin, memory.agreed + begin, end - begin) != 0) {
-      memory.discarded.resize(size_t(memory.device.end - memory.device.begin));
+      memory.discarded.resize(size_t(memory.end - memory.begin));
       for (size_t at = begin; at < end; ++at) {
         if (memory.is_dirty(at)) memory.discarded[at] = true;
       }
     }
-    const std::byte* device = memory.device.data;
+    const std::byte* device = memory.data;
     std::copy(device + begin, device + end, memory.host + begin);
     std::copy(device + begin, device + end, memory.agreed + begin);
   });
@@ -135,7 +123,7 @@ std::optional<SimulatedMemory::Run> SimulatedMemory::find(uint64_t address, uint
     if (run) return;
     for (size_t at = begin; at < end; ++at) {
       if (!matches(memory, at)) continue;
-      const uint64_t found = memory.device.begin + at;
+      const uint64_t found = memory.begin + at;
       run = Run{run ? run->first : found, found};
     }
   });
@@ -152,7 +140,7 @@ std::optional<SimulatedMemory::Run> SimulatedMemory::find_unflushed(uint64_t add
 std::optional<SimulatedMemory::Run> SimulatedMemory::find_uninvalidated(uint64_t address,
                                                                         uint64_t bytes) {
   return find(address, bytes, [](const Allocation& memory, size_t at) {
-    return memory.device.data[at] != memory.agreed[at] && !memory.is_dirty(at);
+    return memory.data[at] != memory.agreed[at] && !memory.is_dirty(at);
   });
 }
 
@@ -160,12 +148,6 @@ std::optional<SimulatedMemory::Run> SimulatedMemory::find_discarded(uint64_t add
                                                                     uint64_t bytes) {
   return find(address, bytes,
               [](const Allocation& memory, size_t at) { return memory.is_discarded(at); });
-}
-
-Dram::Window SimulatedMemory::window(uint64_t address) {
-  const auto found = allocations_.upper_bound(address);
-  if (found == allocations_.end() || found->second.device.begin > address) return {};
-  return found->second.device;
 }
 
 }  // namespace vtakit

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "vtakit/driver/launch_transfers.hpp"
+#include "vtakit/driver/launch_contents.hpp"
 #include "vtakit/isa/disassemble.hpp"
 
 namespace vtakit {

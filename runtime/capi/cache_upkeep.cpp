@@ -1,6 +1,6 @@
 #include "cache_upkeep.hpp"
 
-#include "vtakit/driver/launch_transfers.hpp"
+#include "vtakit/driver/launch_contents.hpp"
 
 namespace vtakit::capi {
 

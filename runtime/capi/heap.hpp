@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "vtakit/driver/device.hpp"
-#include "vtakit/driver/dram.hpp"
+#include "vtakit/driver/window_map.hpp"
 
 namespace vtakit::capi {
 
@@ -30,21 +30,18 @@ class Heap final : public Dram {
   Place at(const void* pointer) const;
 
   // Each acts on the managed buffers between two device addresses.
-  void flush_managed(uint64_t begin, uint64_t end) const;
-  void invalidate_managed(uint64_t begin, uint64_t end) const;
+  void flush_managed(uint64_t begin, uint64_t end);
+  void invalidate_managed(uint64_t begin, uint64_t end);
 
-  Window window(uint64_t address) override;
+  Window window(uint64_t address) override { return by_address_.around(address); }
 
  private:
-  struct Entry {
+  struct Entry : Window {
     Buffer buffer;
     bool managed;
   };
 
-  template <class Visit>
-  void for_each_managed(uint64_t begin, uint64_t end, Visit visit) const;
-
-  std::map<uint64_t, Entry> by_end_address_;
+  WindowMap<Entry> by_address_;
   std::map<uintptr_t, const Entry*> by_pointer_;
 };
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vtakit/driver/launch_contents.hpp"
 #include "vtakit/driver/mmio.hpp"
-#include "vtakit/isa/codec.hpp"
 
 namespace vtakit::capi {
 namespace {
@@ -58,7 +58,7 @@ void RawRegisters::launch() {
   };
   const Launch instructions{get(reg::kInstructionAddress), get(reg::kInstructionCount)};
   controls_[0] = reg::kApDone;
-  will_finish_ = has_finish(instructions);
+  will_finish_ = has_finish(session_.heap(), instructions);
   try {
     session_.launch(reg::read_bases(get), instructions);
   } catch (const Fault& fault) {
@@ -68,16 +68,6 @@ void RawRegisters::launch() {
 
 void RawRegisters::throw_unheard_fault() {
   if (fault_) throw *std::exchange(fault_, std::nullopt);
-}
-
-bool RawRegisters::has_finish(const Launch& instructions) const {
-  RawInstruction raw;
-  for (uint64_t i = instructions.count; i-- != 0;) {
-    const uint64_t address = instructions.address + i * sizeof raw;
-    if (!session_.heap().read(address, std::as_writable_bytes(std::span(&raw, 1)))) return false;
-    if (opcode_of(raw) == Opcode::Finish) return true;
-  }
-  return false;
 }
 
 uint32_t RawRegisters::read(uint32_t offset) {

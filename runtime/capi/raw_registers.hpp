@@ -26,7 +26,6 @@ class RawRegisters {
   void launch();
   uint32_t poll_done();
   uint32_t poll_control(size_t block);
-  bool has_finish(const Launch& instructions) const;
 
   Session& session_;
   std::array<uint32_t, 4> controls_{};

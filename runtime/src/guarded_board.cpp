@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "vtakit/driver/device.hpp"
+#include "vtakit/driver/launch_contents.hpp"
+#include "vtakit/driver/window_map.hpp"
 #include "vtakit/sim/accelerator.hpp"
 
 namespace vtakit {
@@ -14,19 +16,14 @@ namespace {
 // The board's DMA memory as the host sees it. A model without values never writes there.
 class HostView final : public Dram {
  public:
-  void add(const DmaRegion& region) { regions_[end_of(region)] = region; }
-  void remove(const DmaRegion& region) { regions_.erase(end_of(region)); }
-
-  Window window(uint64_t address) override {
-    const auto found = regions_.upper_bound(address);
-    if (found == regions_.end() || found->second.address > address) return {};
-    return {found->second.address, found->first, found->second.data};
-  }
+  void add(const DmaRegion& region) { regions_.add({region.address, end_of(region), region.data}); }
+  void remove(const DmaRegion& region) { regions_.remove_ending_at(end_of(region)); }
+  Window window(uint64_t address) override { return regions_.around(address); }
 
  private:
   static uint64_t end_of(const DmaRegion& region) { return uint64_t{region.address} + region.size; }
 
-  std::map<uint64_t, DmaRegion> regions_;
+  WindowMap<> regions_;
 };
 
 int tokens_added_by(const RawInstruction& raw) {
@@ -108,17 +105,13 @@ class GuardedBoard final : public Platform {
       refuse();
     }
 
-    bool finishes = false;
+    const Launch launch{arguments_[reg::kInstructionAddress], arguments_[reg::kInstructionCount]};
     int tokens = spare_tokens_;
-    for (uint64_t i = 0; i < arguments_[reg::kInstructionCount]; ++i) {
-      RawInstruction raw;
-      memory_.read(arguments_[reg::kInstructionAddress] + i * sizeof raw,
-                   std::as_writable_bytes(std::span(&raw, 1)));
-      finishes = finishes || opcode_of(raw) == Opcode::Finish;
+    for_each_instruction(memory_, launch, [&](uint32_t /*index*/, const RawInstruction& raw) {
       tokens += tokens_added_by(raw);
-    }
+    });
     // Without a FINISH, whatever is blocked may yet be freed by the next launch.
-    collect(finishes ? Awaited::Finish : Awaited::Rest);
+    collect(has_finish(memory_, launch) ? Awaited::Finish : Awaited::Rest);
     if (has_error()) refuse();
     spare_tokens_ = tokens;
     is_blocked_ = machine.is_pending();

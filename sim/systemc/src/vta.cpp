@@ -1,9 +1,9 @@
 #include "vtakit/systemc/vta.hpp"
 
 #include <cstring>
-#include <map>
 #include <mutex>
 #include <utility>
+#include "vtakit/driver/window_map.hpp"
 
 namespace vtakit::systemc {
 
@@ -31,12 +31,9 @@ class Vta::BusMemory final : public Dram {
   void forget() { answers_.clear(); }
 
   Window window(uint64_t address) override {
-    auto found = answers_.upper_bound(address);
-    if (found == answers_.end() || found->second.begin > address) {
-      const Window answer = ask(address);
-      found = answers_.insert_or_assign(answer.end, answer).first;
-    }
-    return found->second.data != nullptr ? found->second : Window{};
+    const Window* answer = answers_.find(address, address + 1);
+    if (answer == nullptr) answer = &answers_.add(ask(address));
+    return answer->data != nullptr ? *answer : Window{};
   }
 
   bool is_allocated(uint64_t address, size_t size) override {
@@ -84,7 +81,7 @@ class Vta::BusMemory final : public Dram {
   }
 
   tlm_utils::simple_initiator_socket<Vta>& socket_;
-  std::map<uint64_t, Window> answers_;  // By end address.
+  WindowMap<> answers_;
 };
 
 Vta::Vta(const sc_core::sc_module_name& name, const Design& design,

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdlib>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "vtakit/driver/dram.hpp"
 #include "vtakit/driver/platform.hpp"
+#include "vtakit/driver/window_map.hpp"
 
 namespace vtakit {
 
@@ -30,7 +29,7 @@ class SimulatedMemory final : public Dram {
   void flush(const DmaRegion& region, size_t offset, size_t bytes);
   void invalidate(const DmaRegion& region, size_t offset, size_t bytes);
 
-  Window window(uint64_t address) override;
+  Window window(uint64_t address) override { return allocations_.around(address); }
 
   // Where the two copies have parted. Coherent memory has no such bytes.
 
@@ -47,8 +46,8 @@ class SimulatedMemory final : public Dram {
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
   };
-  struct Allocation {
-    Window device;
+  // As a window, it is the copy that the device sees.
+  struct Allocation : Window {
     std::unique_ptr<void, Free> storage;
 
     // The rest serves only without coherence.
@@ -69,8 +68,8 @@ class SimulatedMemory final : public Dram {
   std::optional<Run> find(uint64_t address, uint64_t bytes, Matches matches);
 
   bool coherent_;
-  std::map<uint64_t, Allocation> allocations_;  // By end address.
-  uint64_t next_ = kPageBytes;                  // Where the search for free pages starts.
+  WindowMap<Allocation> allocations_;
+  uint64_t next_ = kPageBytes;  // Where the search for free pages starts.
 };
 
 }  // namespace vtakit
