@@ -22,7 +22,7 @@ class FieldReader {
  public:
   FieldReader(const Codec& codec, Format format, Scanner& line, const Scanner::Names& names,
               const DramNames& dram_names)
-      : layout_(codec.layout()),
+      : slots_(codec.slots()),
         format_(format),
         line_(line),
         names_(names),
@@ -34,7 +34,7 @@ class FieldReader {
   void set(Field field, int64_t value, size_t at) {
     if (is_given(field)) line_.refuse(at, fmt::format("{} is already set", spec_of(field).name));
     try {
-      layout_.set(raw_, format_, field, value);
+      slots_.set(raw_, format_, field, value);
     } catch (const Error& error) {
       line_.refuse(at, error.what());
     }
@@ -59,7 +59,7 @@ class FieldReader {
       set(Field::UopBegin, first, first_at);
       const bool is_range = line_.accept("..");
       const size_t last_at = line_.position();
-      const int64_t highest = int64_t{layout_.slot(format_, Field::UopEnd).mask()} - 1;
+      const int64_t highest = int64_t{slots_.slot(format_, Field::UopEnd).mask()} - 1;
       const int64_t last =
           is_range ? line_.expression(names_, "the last micro-op", -1, highest) : first;
       set(Field::UopEnd, last + 1, last_at);
@@ -155,7 +155,7 @@ class FieldReader {
     return fmt::format("{}", fmt::join(names, ", "));
   }
 
-  const Layout& layout_;
+  const FieldSlots& slots_;
   Format format_;
   Scanner& line_;
   const Scanner::Names& names_;

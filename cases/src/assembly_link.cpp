@@ -23,7 +23,7 @@ class Linker {
   explicit Linker(Source source) : source_(std::move(source)), codec_(source_.config) {}
 
   Assembly link() && {
-    for (Run& run : source_.runs) size_code(run);
+    for (RunSource& run : source_.runs) size_code(run);
     for_each_block([&](Block& block) {
       if (block.address) free_ = std::max(free_, *block.address + block.size);
     });
@@ -35,7 +35,7 @@ class Linker {
     });
 
     Assembly result{{source_.config}};
-    for (Run& run : source_.runs) {
+    for (RunSource& run : source_.runs) {
       result.program.runs.push_back(link(run));
       auto& lines = result.lines.emplace_back();
       for (const Line& line : run.instructions) lines.push_back(line.line_number());
@@ -45,10 +45,10 @@ class Linker {
 
  private:
   void for_each_block(const std::function<void(Block&)>& visit) {
-    for (Run& run : source_.runs) std::ranges::for_each(run.blocks, visit);
+    for (RunSource& run : source_.runs) std::ranges::for_each(run.blocks, visit);
   }
 
-  static void size_code(Run& run) {
+  static void size_code(RunSource& run) {
     if (!run.header) throw Error("1:1: there are no instructions");
     if (run.count && !run.address) refuse(*run.header, "count needs at=ADDRESS");
     if (!run.count && run.instructions.empty()) refuse(*run.header, "this run has no instructions");
@@ -110,7 +110,7 @@ class Linker {
     return offset / bytes;
   }
 
-  Bases read_bases(const Run& run) const {
+  Bases read_bases(const RunSource& run) const {
     Bases bases;
     const std::array registers{&bases.uop, &bases.wgt, &bases.inp, &bases.acc, &bases.out};
     const auto names = std::span(kMemoryNames).first(registers.size());
@@ -129,7 +129,7 @@ class Linker {
     return bases;
   }
 
-  std::vector<std::byte> encode(const Run& run, const Bases& bases) const {
+  std::vector<std::byte> encode(const RunSource& run, const Bases& bases) const {
     const Scanner::Names constants = [this](const std::string& name) {
       if (labels_.contains(name)) throw Error(name + " is data, which only dram= can name");
       return source_.constant(name);
@@ -152,7 +152,7 @@ class Linker {
     return {*block.address, std::move(block.bytes), std::move(name)};
   }
 
-  Case::Run link(Run& run) {
+  Case::Run link(RunSource& run) {
     Case::Run linked{.base = read_bases(run),
                      .instructions = {run.address.value_or(0), run.count.value_or(0)},
                      .wait = run.wait};

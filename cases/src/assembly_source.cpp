@@ -67,7 +67,7 @@ class Parser {
   }
 
  private:
-  Run& run() { return source_.runs.back(); }
+  RunSource& run() { return source_.runs.back(); }
 
   bool is_row(const std::string& first_word) const {
     if (!open_ || is_mnemonic(first_word)) return false;

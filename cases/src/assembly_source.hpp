@@ -26,7 +26,7 @@ struct Block {
   std::vector<std::byte> bytes;  ///< Empty for zeros, and for code.
 };
 
-struct Run {
+struct RunSource {
   std::optional<Line> header;  ///< Its .run, or else its first instruction.
   std::deque<Block> blocks;
   std::vector<Line> instructions;
@@ -40,7 +40,7 @@ struct Run {
 struct Source {
   Config config;
   std::map<std::string, int64_t> constants;
-  std::deque<Run> runs;
+  std::deque<RunSource> runs;
 
   std::optional<int64_t> constant(const std::string& name) const;
 };

@@ -116,36 +116,36 @@ void SimulatedMemory::forget_discarded(uint64_t address, uint64_t bytes) {
 }
 
 template <class Matches>
-std::optional<SimulatedMemory::Run> SimulatedMemory::find(uint64_t address, uint64_t bytes,
-                                                          Matches matches) {
-  std::optional<Run> run;
+std::optional<SimulatedMemory::Finding> SimulatedMemory::find(uint64_t address, uint64_t bytes,
+                                                              Matches matches) {
+  std::optional<Finding> finding;
   for_each_piece(address, bytes, [&](const Allocation& memory, size_t begin, size_t end) {
-    if (run) return;
+    if (finding) return;
     for (size_t at = begin; at < end; ++at) {
       if (!matches(memory, at)) continue;
       const uint64_t found = memory.begin + at;
-      run = Run{run ? run->first : found, found};
+      finding = Finding{finding ? finding->first : found, found};
     }
   });
-  return run;
+  return finding;
 }
 
-std::optional<SimulatedMemory::Run> SimulatedMemory::find_unflushed(uint64_t address,
-                                                                    uint64_t bytes) {
+std::optional<SimulatedMemory::Finding> SimulatedMemory::find_unflushed(uint64_t address,
+                                                                        uint64_t bytes) {
   return find(address, bytes, [](const Allocation& memory, size_t at) {
     return memory.is_dirty(at) || memory.is_discarded(at);
   });
 }
 
-std::optional<SimulatedMemory::Run> SimulatedMemory::find_uninvalidated(uint64_t address,
-                                                                        uint64_t bytes) {
+std::optional<SimulatedMemory::Finding> SimulatedMemory::find_uninvalidated(uint64_t address,
+                                                                            uint64_t bytes) {
   return find(address, bytes, [](const Allocation& memory, size_t at) {
     return memory.data[at] != memory.agreed[at] && !memory.is_dirty(at);
   });
 }
 
-std::optional<SimulatedMemory::Run> SimulatedMemory::find_discarded(uint64_t address,
-                                                                    uint64_t bytes) {
+std::optional<SimulatedMemory::Finding> SimulatedMemory::find_discarded(uint64_t address,
+                                                                        uint64_t bytes) {
   return find(address, bytes,
               [](const Allocation& memory, size_t at) { return memory.is_discarded(at); });
 }

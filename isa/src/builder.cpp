@@ -118,8 +118,8 @@ void Builder::append(const Operation& op, const Kernel& kernel) {
 
   const uint32_t begin = make_resident(packed);
   const Format format = format_of(opcode_of(raw));
-  codec_.layout().set(raw, format, Field::UopBegin, begin);
-  codec_.layout().set(raw, format, Field::UopEnd, begin + op.uop_end);
+  codec_.slots().set(raw, format, Field::UopBegin, begin);
+  codec_.slots().set(raw, format, Field::UopEnd, begin + op.uop_end);
   for (const Use& use : uses(op)) {
     footprint(op, kernel.uops, use.operand, ranges_);
     for (const Range range : ranges_)

@@ -48,11 +48,11 @@ void for_each_field(Operation& op, Bind bind) {
 }
 
 template <class Operation>
-Operation decode_as(const Layout& layout, const RawInstruction& raw) {
+Operation decode_as(const FieldSlots& slots, const RawInstruction& raw) {
   const Format format = format_of(opcode_of(raw));
   Operation op;
   for_each_field(op, [&]<class T>(Field field, T& member) {
-    const uint32_t bits = layout.slot(format, field).get(raw);
+    const uint32_t bits = slots.slot(format, field).get(raw);
     member = field == Field::Imm ? T(int16_t(bits)) : T(bits);
   });
   return op;
@@ -65,19 +65,19 @@ const Config& validated(const Config& config) {
 
 }  // namespace
 
-void Layout::refuse(Field field, int64_t value, int64_t lowest, int64_t highest) {
+void FieldSlots::refuse(Field field, int64_t value, int64_t lowest, int64_t highest) {
   throw Error(fmt::format("{} is {}, but its field holds {} to {}",
                           std::ranges::find(kFields, field, &FieldSpec::field)->name, value, lowest,
                           highest));
 }
 
-Codec::Codec(const Config& config) : config_(validated(config)), layout_(config) {}
+Codec::Codec(const Config& config) : config_(validated(config)), slots_(config) {}
 
 RawInstruction Codec::encode(const Instruction& instruction) const {
   const auto opcode = Opcode(instruction.operation.index());
   RawInstruction raw;
   const auto put = [&, format = format_of(opcode)](Field field, auto value) {
-    layout_.set(raw, format, field, int64_t(value));
+    slots_.set(raw, format, field, int64_t(value));
   };
   put(Field::Opcode, opcode);
   put(Field::PopPrev, instruction.tokens.pop_prev);
@@ -90,9 +90,9 @@ RawInstruction Codec::encode(const Instruction& instruction) const {
 
 uint32_t Codec::encode(const MicroOp& uop) const {
   RawInstruction raw;
-  layout_.set(raw, Format::MicroOp, Field::Dst, uop.dst);
-  layout_.set(raw, Format::MicroOp, Field::Src, uop.src);
-  layout_.set(raw, Format::MicroOp, Field::Wgt, uop.wgt);
+  slots_.set(raw, Format::MicroOp, Field::Dst, uop.dst);
+  slots_.set(raw, Format::MicroOp, Field::Src, uop.src);
+  slots_.set(raw, Format::MicroOp, Field::Wgt, uop.wgt);
   return uint32_t(raw.words[0]);
 }
 
@@ -101,8 +101,8 @@ Instruction Codec::decode(const RawInstruction& raw) const {
   switch (opcode_of(raw)) {
     case Opcode::Load: return {Load{transfer_of(raw)}, tokens};
     case Opcode::Store: return {Store{transfer_of(raw)}, tokens};
-    case Opcode::Gemm: return {decode_as<Gemm>(layout_, raw), tokens};
-    case Opcode::Alu: return {decode_as<Alu>(layout_, raw), tokens};
+    case Opcode::Gemm: return {decode_as<Gemm>(slots_, raw), tokens};
+    case Opcode::Alu: return {decode_as<Alu>(slots_, raw), tokens};
     case Opcode::Finish: return {Finish{}, tokens};
   }
   throw Error(fmt::format("unknown opcode {}", int(opcode_of(raw))));

@@ -23,12 +23,12 @@ void Config::validate() const {
                       name(buffer), log_depth(buffer), element_bytes(buffer)));
     }
   }
-  const Layout layout(*this);
+  const FieldSlots slots(*this);
   for (const Format format : {Format::MicroOp, Format::Gemm, Format::Alu}) {
     const int room = format == Format::MicroOp ? 32 : 128;
-    if (layout.bits(format) > room) {
+    if (slots.bits(format) > room) {
       throw Error(fmt::format("the buffers are too deep: the {} fields need {} bits and have {}",
-                              kFormatNames[size_t(format)], layout.bits(format), room));
+                              kFormatNames[size_t(format)], slots.bits(format), room));
     }
   }
 }

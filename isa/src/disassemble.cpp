@@ -17,7 +17,7 @@ class Line {
   Line(const Codec& codec, const RawInstruction& raw) : format_(format_of(opcode_of(raw))) {
     for (const FieldSpec& spec : kFields) {
       if (!spec.in(format_)) continue;
-      const uint32_t bits = codec.layout().slot(format_, spec.field).get(raw);
+      const uint32_t bits = codec.slots().slot(format_, spec.field).get(raw);
       values_[spec.field] = spec.is_signed() ? int64_t{int16_t(bits)} : int64_t{bits};
     }
   }

@@ -35,10 +35,10 @@ class OldFields {
   int64_t& operator[](Field field) { return values_[size_t(field)]; }
 
   RawInstruction encode() const {
-    const Layout layout(config_);
+    const FieldSlots slots(config_);
     RawInstruction raw;
     for (const FieldSpec& spec : kFields) {
-      if (spec.in(format_)) layout.set(raw, format_, spec.field, values_[size_t(spec.field)]);
+      if (spec.in(format_)) slots.set(raw, format_, spec.field, values_[size_t(spec.field)]);
     }
     return raw;
   }

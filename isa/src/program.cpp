@@ -17,13 +17,13 @@ std::vector<std::pair<uint32_t, uint32_t>> Program::parts() const {
 }
 
 std::vector<RawInstruction> Program::linked(uint32_t uop_address) const {
-  const Layout layout(config);
+  const FieldSlots slots(config);
   std::vector<RawInstruction> result = instructions;
   for (RawInstruction& raw : result) {
     const Transfer transfer = transfer_of(raw);
     if (opcode_of(raw) == Opcode::Load && transfer.memory == Memory::Uop && transfer.x_size != 0) {
-      layout.set(raw, Format::Transfer, Field::DramBase,
-                 int64_t{transfer.dram_base} + uop_address / config.element_bytes(Memory::Uop));
+      slots.set(raw, Format::Transfer, Field::DramBase,
+                int64_t{transfer.dram_base} + uop_address / config.element_bytes(Memory::Uop));
     }
   }
   return result;

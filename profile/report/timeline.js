@@ -10,14 +10,14 @@ function rows(flat, width, make) {
 }
 
 // An item is a box in a lane: an instruction, or a stretch of the critical path.
-const shapes = data.shapes.map(([text, work, lane, bytes, uops]) => ({text, work, lane, bytes, uops}));
-const instructions = rows(data.instructions, 6, (shape, dram, launch, index, begin, cycles) =>
-  ({shape: shapes[shape], work: shapes[shape].work, dram, launch, index, begin, end: begin + cycles}));
+const patterns = data.patterns.map(([text, work, lane, bytes, uops]) => ({text, work, lane, bytes, uops}));
+const instructions = rows(data.instructions, 6, (pattern, dram, launch, index, begin, cycles) =>
+  ({pattern: patterns[pattern], work: patterns[pattern].work, dram, launch, index, begin, end: begin + cycles}));
 const tokens = rows(data.tokens, 2, (giver, taker) => ({giver: instructions[giver], taker: instructions[taker]}));
 let lastCycle = data.origin;
 const path = rows(data.path, 3, (of, work, cycles) =>
   ({of: instructions[of], work, begin: lastCycle, end: lastCycle += cycles}));
-const lanes = data.modules.map((name, lane) => ({name, items: instructions.filter((one) => one.shape.lane === lane)}));
+const lanes = data.modules.map((name, lane) => ({name, items: instructions.filter((one) => one.pattern.lane === lane)}));
 lanes.push({name: "critical", items: path});
 
 const whole = {begin: data.origin, end: Math.max(lastCycle, data.origin + 1)};
@@ -32,7 +32,7 @@ const plotWidth = () => Math.max($("timeline").clientWidth - GUTTER, 1);
 const toX = (cycle, range = view) => GUTTER + (cycle - range.begin) / (range.end - range.begin) * plotWidth();
 const toCycle = (x, range = view) => range.begin + (x - GUTTER) / plotWidth() * (range.end - range.begin);
 const colour = (name) => getComputedStyle(document.body).getPropertyValue("--" + name.replace(" ", "-"));
-const textOf = (one) => one.shape.text.replace("*", one.dram);
+const textOf = (one) => one.pattern.text.replace("*", one.dram);
 
 // The position of the first item that ends after `cycle`.
 function firstAfter(items, cycle) {
@@ -113,10 +113,10 @@ function drawAxis(pen) {
 
 // From the giver's end to the taker's start, through the space between their lanes.
 function drawArrow(pen, {giver, taker}) {
-  const down = giver.shape.lane < taker.shape.lane ? 1 : -1;
+  const down = giver.pattern.lane < taker.pattern.lane ? 1 : -1;
   const [x0, x1] = [toX(giver.end) - 1, toX(taker.begin) + 1].map((x) => clamp(x, -1e4, 1e4));
-  const y0 = laneTop(giver.shape.lane) + (down > 0 ? HEIGHT : 0);
-  const y1 = laneTop(taker.shape.lane) + (down > 0 ? 0 : HEIGHT);
+  const y0 = laneTop(giver.pattern.lane) + (down > 0 ? HEIGHT : 0);
+  const y1 = laneTop(taker.pattern.lane) + (down > 0 ? 0 : HEIGHT);
   pen.beginPath();
   pen.moveTo(x0, y0);
   pen.bezierCurveTo(x0, y0 + 12 * down, x1, y1 - 18 * down, x1, y1 - 5 * down);
@@ -137,7 +137,7 @@ function drawTokens(pen) {
   visible.filter(isMarked).forEach((token) => drawArrow(pen, token));
   for (const one of [selected, hovered].filter(Boolean)) {
     const [left, right] = [one.begin, one.end].map((cycle) => clamp(toX(cycle), 0, 1e4));
-    pen.strokeRect(left, laneTop(one.shape.lane), right - left, HEIGHT);
+    pen.strokeRect(left, laneTop(one.pattern.lane), right - left, HEIGHT);
   }
 }
 
@@ -172,8 +172,8 @@ function describe(one) {
   const facts = [
     `instruction ${one.index}` + (instructions.at(-1).launch ? ` of launch ${one.launch}` : ""),
     `${commas(one.end - one.begin)} cycles from ${commas(one.begin)}`,
-    one.shape.bytes ? `${commas(one.shape.bytes)} bytes` : "",
-    one.shape.uops ? `${commas(one.shape.uops)} micro-ops` : "",
+    one.pattern.bytes ? `${commas(one.pattern.bytes)} bytes` : "",
+    one.pattern.uops ? `${commas(one.pattern.uops)} micro-ops` : "",
     list("token from", tokens.filter(({taker}) => taker === one).map(({giver}) => giver)),
     list("token to", tokens.filter(({giver}) => giver === one).map(({taker}) => taker)),
   ];

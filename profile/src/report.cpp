@@ -51,7 +51,7 @@ class Report {
  public:
   explicit Report(const Profile& profile)
       : profile_(profile), codec_(profile.design.config), path_(critical_path(profile)) {
-    // Loops unroll into instructions that differ only in dram_base: each shape is written once.
+    // Loops unroll into instructions that differ only in dram_base: each pattern is written once.
     std::map<std::array<uint64_t, 2>, size_t> by_bits;
     std::map<std::string, size_t> by_text;
     for (const Retirement& one : profile.retirements) {
@@ -62,10 +62,10 @@ class Report {
       const auto [known, is_new] = by_bits.try_emplace(bits.words);
       if (is_new) {
         const std::string text = disassemble(codec_, bits, effort.bytes != 0 ? "*" : "");
-        known->second = by_text.try_emplace(text, shapes_.size()).first->second;
-        if (known->second == shapes_.size()) shapes_.push_back({text, effort, one.module});
+        known->second = by_text.try_emplace(text, patterns_.size()).first->second;
+        if (known->second == patterns_.size()) patterns_.push_back({text, effort, one.module});
       }
-      shape_of_.push_back(known->second);
+      pattern_of_.push_back(known->second);
     }
   }
 
@@ -80,7 +80,7 @@ class Report {
   }
 
  private:
-  struct Shape {
+  struct Pattern {
     std::string text;
     Effort effort;
     Module module;
@@ -126,7 +126,7 @@ class Report {
 
   std::string legend() const {
     std::array<bool, kWorkNames.size()> occurs{};
-    for (const Shape& shape : shapes_) occurs[size_t(shape.effort.work)] = true;
+    for (const Pattern& pattern : patterns_) occurs[size_t(pattern.effort.work)] = true;
     for (const Stretch& stretch : path_) occurs[size_t(stretch.work)] = true;
     std::string html;
     for (size_t i = 0; i < occurs.size(); ++i) html += occurs[i] ? key_of(kWorkNames[i]) : "";
@@ -173,10 +173,10 @@ class Report {
       uint64_t count = 0;
       size_t first = 0;
     };
-    std::vector<Row> rows(shapes_.size());
+    std::vector<Row> rows(patterns_.size());
     for (const Stretch& stretch : path_) {
       if (stretch.work == Work::Fetch) continue;
-      Row& row = rows[shape_of_[stretch.instruction]];
+      Row& row = rows[pattern_of_[stretch.instruction]];
       if (row.count++ == 0) row.first = stretch.instruction;
       row.cycles += stretch.end - stretch.begin;
     }
@@ -184,32 +184,32 @@ class Report {
     std::string html;
     for (const Row& row : std::span(rows).first(std::min(kRows, rows.size()))) {
       if (row.count == 0) break;
-      const Shape& shape = shapes_[shape_of_[row.first]];
-      html += fmt::format(
-          R"(<tr><td>{}</td><td>{}</td><td>{}</td><td><button data-show="{}">)"
-          R"(<i style="background:var(--{});"></i>{}</button></td></tr>)",
-          percentage(row.cycles, path_cycles()), with_commas(row.cycles), with_commas(row.count),
-          row.first, style_of(name(shape.effort.work)),
-          row.count == 1 ? disassemble(codec_, profile_.retirements[row.first].bits) : shape.text);
+      const Pattern& pattern = patterns_[pattern_of_[row.first]];
+      html += fmt::format(R"(<tr><td>{}</td><td>{}</td><td>{}</td><td><button data-show="{}">)"
+                          R"(<i style="background:var(--{});"></i>{}</button></td></tr>)",
+                          percentage(row.cycles, path_cycles()), with_commas(row.cycles),
+                          with_commas(row.count), row.first, style_of(name(pattern.effort.work)),
+                          row.count == 1 ? disassemble(codec_, profile_.retirements[row.first].bits)
+                                         : pattern.text);
     }
     return html;
   }
 
   // Flat rows of numbers, which timeline.js names.
   std::string data() const {
-    std::vector<std::string> shapes;
-    shapes.reserve(shapes_.size());
-    for (const auto& [text, effort, module] : shapes_) {
-      shapes.push_back(fmt::format(R"(["{}",{},{},{},{}])", text, size_t(effort.work),
-                                   size_t(module), effort.bytes, effort.micro_ops));
+    std::vector<std::string> patterns;
+    patterns.reserve(patterns_.size());
+    for (const auto& [text, effort, module] : patterns_) {
+      patterns.push_back(fmt::format(R"(["{}",{},{},{},{}])", text, size_t(effort.work),
+                                     size_t(module), effort.bytes, effort.micro_ops));
     }
     std::vector<uint64_t> instructions;
     for (size_t i = 0; i < profile_.retirements.size(); ++i) {
       const Retirement& one = profile_.retirements[i];
       const uint32_t dram =
-          shapes_[shape_of_[i]].effort.bytes != 0 ? transfer_of(one.bits).dram_base : 0;
-      instructions.insert(instructions.end(), {shape_of_[i], dram, one.launch, one.index, one.start,
-                                               one.end - one.start});
+          patterns_[pattern_of_[i]].effort.bytes != 0 ? transfer_of(one.bits).dram_base : 0;
+      instructions.insert(instructions.end(), {pattern_of_[i], dram, one.launch, one.index,
+                                               one.start, one.end - one.start});
     }
     std::vector<uint64_t> tokens;
     for (const auto& [giver, taker] : handovers(profile_))
@@ -219,17 +219,17 @@ class Report {
       path.insert(path.end(), {instruction, uint64_t(work), end - begin});
     }
     return fmt::format(
-        R"({{"origin":{},"works":["{}"],"modules":["{}"],"shapes":[{}],"instructions":[{}],"tokens":[{}],"path":[{}]}})",
+        R"({{"origin":{},"works":["{}"],"modules":["{}"],"patterns":[{}],"instructions":[{}],"tokens":[{}],"path":[{}]}})",
         path_.empty() ? 0 : path_.front().begin, fmt::join(kWorkNames, "\",\""),
-        fmt::join(kModuleNames, "\",\""), fmt::join(shapes, ","), fmt::join(instructions, ","),
+        fmt::join(kModuleNames, "\",\""), fmt::join(patterns, ","), fmt::join(instructions, ","),
         fmt::join(tokens, ","), fmt::join(path, ","));
   }
 
   const Profile& profile_;
   Codec codec_;
   std::vector<Stretch> path_;
-  std::vector<Shape> shapes_;
-  std::vector<size_t> shape_of_;  // For each instruction.
+  std::vector<Pattern> patterns_;
+  std::vector<size_t> pattern_of_;  // For each instruction.
   uint64_t bytes_read_ = 0;
   uint64_t bytes_written_ = 0;
 };

@@ -59,16 +59,16 @@ void open(SharedDevice* self, const std::string& backend, const Design& design, 
   new (self) SharedDevice({backend, design, simulation, max_cycles, board, board_check}, timeline);
 }
 
-Run run_loaded(const SharedDevice& self, const SharedProgram& program) {
+RunRecord run_loaded(const SharedDevice& self, const SharedProgram& program) {
   if (program.device() != self) throw Error("the program was loaded on another device");
   return self.run([&](Device& device) { return device.run(program.value()); });
 }
 
 // Returns the run, and what differs from the expected results.
-std::pair<Run, std::optional<std::string>> replay_on(const SharedDevice& self,
-                                                     const Case& recorded) {
+std::pair<RunRecord, std::optional<std::string>> replay_on(const SharedDevice& self,
+                                                           const Case& recorded) {
   std::optional<std::string> difference;
-  Run run = self.run([&](Device& device) {
+  RunRecord run = self.run([&](Device& device) {
     ReplayResult result =
         replay(recorded, device, {.compare = self.options().simulation.values != Values::None});
     if (result.faulted_run) throw Fault(std::move(result.diagnostics));

@@ -37,14 +37,14 @@ void bind_diagnostic(nb::module_& m) {
       });
 }
 
-const Profile& timeline_of(const Run& run) {
+const Profile& timeline_of(const RunRecord& run) {
   if (run.profile->retirements.empty()) {
     throw Error("this run has no timeline: it needs the sim or rtl back end, and timeline=True");
   }
   return *run.profile;
 }
 
-std::optional<std::string> as_html(const Run& run) {
+std::optional<std::string> as_html(const RunRecord& run) {
   if (run.profile->retirements.empty()) return std::nullopt;  // A notebook then shows the summary.
   std::ostringstream out;
   write_report_fragment(out, *run.profile, "vtakit run");
@@ -52,29 +52,30 @@ std::optional<std::string> as_html(const Run& run) {
 }
 
 template <void (*kWrite)(std::ostream&, const Profile&)>
-void write_view(const Run& run, const Path& file) {
+void write_view(const RunRecord& run, const Path& file) {
   write_file(file, [&profile = timeline_of(run)](std::ostream& out) { kWrite(out, profile); });
 }
 
 void bind_run(nb::module_& m) {
-  nb::class_<Run>(m, "Run", "Prints as a summary. A notebook also shows its timeline.")
-      .def_prop_ro("cycles", [](const Run& self) { return self.profile->counters.cycles(); })
-      .def_prop_ro("counters", [](const Run& self) { return to_dict(self.profile->counters); })
-      .def_prop_ro("design", [](const Run& self) { return self.profile->design; })
-      .def_prop_ro("warnings", [](const Run& self) { return self.warnings; })
+  nb::class_<RunRecord>(m, "Run", "Prints as a summary. A notebook also shows its timeline.")
+      .def_prop_ro("cycles", [](const RunRecord& self) { return self.profile->counters.cycles(); })
+      .def_prop_ro("counters",
+                   [](const RunRecord& self) { return to_dict(self.profile->counters); })
+      .def_prop_ro("design", [](const RunRecord& self) { return self.profile->design; })
+      .def_prop_ro("warnings", [](const RunRecord& self) { return self.warnings; })
       .def("write_log", write_view<write_log>, "file"_a, WithoutGil(),
            "Writes a line for each instruction.")
       .def("write_trace", write_view<write_trace>, "file"_a, WithoutGil(),
            "Writes a trace for Perfetto.")
       .def(
           "write_report",
-          [](const Run& self, const Path& file, const std::string& title) {
+          [](const RunRecord& self, const Path& file, const std::string& title) {
             const Profile& profile = timeline_of(self);
             write_file(file, [&](std::ostream& out) { write_report(out, profile, title); });
           },
           "file"_a, "title"_a = "vtakit run", WithoutGil(), "Writes one HTML page.")
       .def("_repr_html_", as_html, WithoutGil())
-      .def("__repr__", [](const Run& self) {
+      .def("__repr__", [](const RunRecord& self) {
         std::string text = summary(self.profile->design, self.profile->counters);
         for (const Diagnostic& warning : self.warnings) text += to_string(warning) + "\n";
         text.pop_back();

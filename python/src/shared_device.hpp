@@ -18,7 +18,7 @@ namespace vtakit::python {
 void check_signals();
 
 /// What one run leaves behind.
-struct Run {
+struct RunRecord {
   std::shared_ptr<const Profile> profile;
   std::vector<Diagnostic> warnings;
 };
@@ -44,7 +44,7 @@ class SharedDevice {
 
   /// The same for work that returns a RunResult.
   template <class Work>
-  Run run(Work work) const {
+  RunRecord run(Work work) const {
     return use([&](Device& device) {
       state_->last_run.reset();
       std::optional<Recorder> recorder;
@@ -52,10 +52,10 @@ class SharedDevice {
       RunResult result = work(device);
       auto profile = std::make_shared<Profile>(recorder ? recorder->take() : Profile{design()});
       profile->counters = result.counters;
-      return state_->last_run.emplace(Run{std::move(profile), std::move(result.warnings)});
+      return state_->last_run.emplace(RunRecord{std::move(profile), std::move(result.warnings)});
     });
   }
-  std::optional<Run> last_run() const {
+  std::optional<RunRecord> last_run() const {
     return use([this](Device&) { return state_->last_run; });
   }
 
@@ -64,7 +64,7 @@ class SharedDevice {
     DeviceOptions options;
     Device device;
     bool records_timeline;
-    std::optional<Run> last_run;
+    std::optional<RunRecord> last_run;
     std::recursive_mutex mutex;  // A signal handler may free a buffer in the middle of a run.
   };
   std::shared_ptr<State> state_;

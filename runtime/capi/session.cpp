@@ -48,10 +48,10 @@ void Session::invalidate(const void* pointer, size_t bytes) {
   }
 }
 
-template <class Step>
-void Session::attempt(Step step) {
+template <class Action>
+void Session::attempt(Action action) {
   try {
-    step();
+    action();
   } catch (const Fault&) {
     in_flight_ = false;
     if (upkeep_) upkeep_->after_run();

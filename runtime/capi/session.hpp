@@ -39,8 +39,8 @@ class Session {
   void write_outputs();
 
  private:
-  template <class Step>
-  void attempt(Step step);
+  template <class Action>
+  void attempt(Action action);
 
   Settings settings_;
   Device device_;

@@ -18,7 +18,7 @@ TEST_CASE("any 128 bits survive a line of text") {
       raw.words = {raw.words[0] & (random() | 7), raw.words[1] & random()};
     }
     const std::string line = disassemble(codec, raw);
-    if (assemble_instruction(codec, line) != test::without_junk(codec.layout(), raw)) FAIL(line);
+    if (assemble_instruction(codec, line) != test::without_junk(codec.slots(), raw)) FAIL(line);
   }
 }
 

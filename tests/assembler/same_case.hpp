@@ -9,11 +9,11 @@
 namespace vtakit::test {
 
 /// An instruction with only the bits that its fields hold.
-inline RawInstruction without_junk(const Layout& layout, const RawInstruction& raw) {
+inline RawInstruction without_junk(const FieldSlots& slots, const RawInstruction& raw) {
   const Format format = format_of(opcode_of(raw));
   RawInstruction clean;
   for (const FieldSpec& spec : kFields) {
-    const Slot slot = layout.slot(format, spec.field);
+    const Slot slot = slots.slot(format, spec.field);
     if (spec.in(format)) slot.set(clean, slot.get(raw));
   }
   return clean;
@@ -22,14 +22,14 @@ inline RawInstruction without_junk(const Layout& layout, const RawInstruction& r
 /// What differs between two cases, names and the unused bits of instructions aside; or nothing.
 inline std::string difference(const Case& a, const Case& b) {
   if (a.config != b.config || a.runs.size() != b.runs.size()) return "configuration or runs";
-  const Layout layout(a.config);
+  const FieldSlots slots(a.config);
   const auto same_place = [](const Blob& x, const Blob& y) {
     return x.address() == y.address() && x.size() == y.size();
   };
   const auto same_bytes = [&](const Blob& x, const Blob& y) {
     return same_place(x, y) && x.bytes() == y.bytes();
   };
-  const auto clean = [&](const RawInstruction& raw) { return without_junk(layout, raw); };
+  const auto clean = [&](const RawInstruction& raw) { return without_junk(slots, raw); };
   for (size_t i = 0; i < a.runs.size(); ++i) {
     const Case::Run& x = a.runs[i];
     const Case::Run& y = b.runs[i];

@@ -21,8 +21,8 @@ TEST_CASE("fields lie where the ISA says") {
 }
 
 TEST_CASE("a field that would straddle bit 64 starts there") {
-  CHECK(Layout(Config{}).slot(Format::Gemm, Field::DstFactorOut).lsb == 64);
-  const Layout small(Config{.log_uop_bytes = 6, .log_acc_bytes = 16});
+  CHECK(FieldSlots(Config{}).slot(Format::Gemm, Field::DstFactorOut).lsb == 64);
+  const FieldSlots small(Config{.log_uop_bytes = 6, .log_acc_bytes = 16});
   CHECK(small.slot(Format::Gemm, Field::DstFactorOut).lsb == 45);
   CHECK(small.slot(Format::Gemm, Field::DstFactorIn).lsb == 64);
 }
@@ -38,7 +38,7 @@ TEST_CASE("decoding ignores junk, and encoding restores every field") {
       const RawInstruction clean = codec.encode(codec.decode(raw));
       const Format format = format_of(opcode_of(raw));
       REQUIRE(std::ranges::all_of(kFields, [&](const FieldSpec& spec) {
-        const Slot slot = codec.layout().slot(format, spec.field);
+        const Slot slot = codec.slots().slot(format, spec.field);
         const bool ignored = format == Format::Alu && spec.field == Field::Reset;
         return slot.get(clean) == (ignored ? 0 : slot.get(raw));
       }));

@@ -18,13 +18,13 @@ std::string width_formula(const FieldSpec& spec) {
 }
 
 std::string field_table(std::string_view title, Format format) {
-  const Layout layout(Config{});
+  const FieldSlots slots(Config{});
   std::string text =
       fmt::format("\n### {}\n\n| Field | Width | Default bits |\n|---|---|---|\n", title);
   for (const FieldSpec& spec : kFields) {
     const bool in_header = spec.in(Format::Finish);
     if (!spec.in(format) || (in_header && format != Format::Finish)) continue;
-    const Slot slot = layout.slot(format, spec.field);
+    const Slot slot = slots.slot(format, spec.field);
     text += fmt::format("| `{}` | {}{} | {}:{} |\n", spec.name, width_formula(spec),
                         spec.is_signed() ? ", signed" : "", slot.lsb + slot.width - 1, slot.lsb);
   }

@@ -156,7 +156,7 @@ std::string structure(Format format, std::string_view name) {
   }
   if (format == Format::Finish) {
     text += fmt::format("  uint64_t pad_0 : {};\n  uint64_t pad_1 : 64;\n",
-                        64 - Layout(Config()).bits(format));
+                        64 - FieldSlots(Config()).bits(format));
   }
   return text + fmt::format("}} {};\n\n", name);
 }

@@ -16,7 +16,7 @@
 namespace vtakit::cli {
 namespace {
 
-class Run {
+class RunCommand {
  public:
   void declare(Arguments& arguments) {
     arguments.number("--repeat", repeats_, "Report the best host time of this many fresh devices",
@@ -102,7 +102,7 @@ class Run {
   std::string report_file_;
 };
 
-const Register kRun("run", "Run a program and compare its results", bind<Run>);
+const Register kRun("run", "Run a program and compare its results", bind<RunCommand>);
 
 }  // namespace
 }  // namespace vtakit::cli

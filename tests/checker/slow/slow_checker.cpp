@@ -281,10 +281,10 @@ class SlowChecker {
   // --- Faults ---
 
   // follows[b][a] says that a path leads from a to b.
-  using Graph = std::vector<std::vector<uint8_t>>;
+  using Adjacency = std::vector<std::vector<uint8_t>>;
 
-  Graph close_graph() const {
-    Graph follows(nodes_.size(), std::vector<uint8_t>(nodes_.size()));
+  Adjacency close_graph() const {
+    Adjacency follows(nodes_.size(), std::vector<uint8_t>(nodes_.size()));
     for (const size_t id : order_) {
       for (const size_t direct : nodes_[id].predecessors) {
         follows[id][direct] = 1;
@@ -294,7 +294,7 @@ class SlowChecker {
     return follows;
   }
 
-  void find_races(const Graph& follows, std::set<Fault>& faults) const {
+  void find_races(const Adjacency& follows, std::set<Fault>& faults) const {
     for (const size_t a : order_) {
       const Places& written = nodes_[a].writes;
       if (written.empty()) continue;
@@ -315,7 +315,7 @@ class SlowChecker {
   }
 
   // Every instruction reads an element before it writes it, so its own writes do not help it.
-  void find_uninitialised_reads(const Graph& follows, std::set<Fault>& faults) const {
+  void find_uninitialised_reads(const Adjacency& follows, std::set<Fault>& faults) const {
     std::map<Place, std::vector<size_t>> writers;
     for (const size_t id : order_) {
       for (const Place place : nodes_[id].writes) {
@@ -336,7 +336,7 @@ class SlowChecker {
 
   Verdict lowest_fault(bool host_waits) const {
     std::set<Fault> faults = faults_;
-    const Graph follows = close_graph();
+    const Adjacency follows = close_graph();
     find_races(follows, faults);
     find_uninitialised_reads(follows, faults);
     // Until the host waits in vain, a later launch may yet bring the tokens.

@@ -12,11 +12,11 @@ constexpr uint64_t kAddressSpace = uint64_t{1} << 32;
 constexpr std::array<uint32_t, 4> kLargestWindows{24, 5, 24, 24};
 
 // Noise in every bit that no field of the format uses.
-RawInstruction with_junk(const RawInstruction& clean, Format format, const Layout& layout,
+RawInstruction with_junk(const RawInstruction& clean, Format format, const FieldSlots& slots,
                          Random& random) {
   RawInstruction raw = noise(random);
   for (const FieldSpec& spec : kFields) {
-    const Slot slot = layout.slot(format, spec.field);
+    const Slot slot = slots.slot(format, spec.field);
     if (spec.in(format)) slot.set(raw, slot.get(clean));
   }
   return raw;
@@ -108,29 +108,29 @@ void Composer::append(const Instruction& instruction) {
   RawInstruction raw = codec_.encode(instruction);
   if (is_unrolling_) return planner_->append(raw);
   if (opcode_of(raw) == Opcode::Alu) {
-    codec_.layout().set(raw, Format::Alu, Field::Reset, random_.below(2));
+    codec_.slots().set(raw, Format::Alu, Field::Reset, random_.below(2));
   }
   if (random_.one_in(30)) planner_->touch_everything();
-  planner_->append(with_junk(raw, format_of(opcode_of(raw)), codec_.layout(), random_));
+  planner_->append(with_junk(raw, format_of(opcode_of(raw)), codec_.slots(), random_));
 }
 
 // An empty transfer or loop, with noise in all its other fields.
 void Composer::append_nothing() {
-  const Layout& layout = codec_.layout();
+  const FieldSlots& slots = codec_.slots();
   const Opcode opcode = random_.one_of({Opcode::Load, Opcode::Store, Opcode::Gemm, Opcode::Alu});
   const Format format = format_of(opcode);
   RawInstruction raw = noise(random_);
-  layout.set(raw, format, Field::Opcode, int(opcode));
+  slots.set(raw, format, Field::Opcode, int(opcode));
   for (const Slot slot : kTokenSlots) slot.set(raw, 0);
-  if (format == Format::Alu) layout.set(raw, format, Field::AluOpcode, random_.below(5));
+  if (format == Format::Alu) slots.set(raw, format, Field::AluOpcode, random_.below(5));
 
   if (format == Format::Transfer) {
-    layout.set(raw, format, Field::XSize, 0);
+    slots.set(raw, format, Field::XSize, 0);
   } else if (random_.one_in(2)) {
-    layout.set(raw, format, random_.one_of({Field::IterOut, Field::IterIn}), 0);
+    slots.set(raw, format, random_.one_of({Field::IterOut, Field::IterIn}), 0);
   } else {
-    const uint32_t begin = layout.slot(format, Field::UopBegin).get(raw);
-    layout.set(raw, format, Field::UopEnd, random_.edgy(0, begin));
+    const uint32_t begin = slots.slot(format, Field::UopBegin).get(raw);
+    slots.set(raw, format, Field::UopEnd, random_.edgy(0, begin));
   }
   planner_->append(raw);
 }

@@ -20,7 +20,7 @@ uint32_t Composer::random_uop(std::span<const Use> purpose) {
   for (const Use& use : purpose) {
     const uint32_t index =
         random_.one_in(40) ? random_.edgy(0, depth(use.buffer) - 1) : index_in_window(use.buffer);
-    codec_.layout().set(raw, Format::MicroOp, kFieldOf[size_t(use.operand)], index);
+    codec_.slots().set(raw, Format::MicroOp, kFieldOf[size_t(use.operand)], index);
   }
   return uint32_t(raw.words[0]);
 }
@@ -95,7 +95,7 @@ void Composer::choose_counts(LoopNest& nest) {
   nest.outer.count = random_.small(least, 6);
   nest.inner.count = random_.small(least, 7);
   if (!goes_large_ || nest.uop_end - nest.uop_begin > 1 || !random_.one_in(4)) return;
-  const uint32_t longest = codec_.layout().slot(Format::Gemm, Field::IterIn).mask();
+  const uint32_t longest = codec_.slots().slot(Format::Gemm, Field::IterIn).mask();
   nest.outer.count = random_.edgy(1, longest >> random_.below(8));
   nest.inner.count = 1;
   if (random_.one_in(2)) std::swap(nest.outer.count, nest.inner.count);

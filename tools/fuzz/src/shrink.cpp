@@ -127,10 +127,10 @@ class Shrinker {
   }
 
   void lower_sizes() {
-    const Layout layout(original_.config);
+    const FieldSlots slots(original_.config);
     for (size_t i = 0; i < lines_.size(); ++i) {
       for (const Field field : kSizes) {
-        const Slot slot = layout.slot(format_of(opcode_of(lines_[i].bits)), field);
+        const Slot slot = slots.slot(format_of(opcode_of(lines_[i].bits)), field);
         const auto lower = [&](uint32_t value) {
           return attempt([&](Lines& lines) { slot.set(lines[i].bits, value); });
         };

@@ -14,7 +14,7 @@ namespace vtakit {
 class SimulatedMemory final : public Dram {
  public:
   /// The addresses of the first and the last byte that a search found in one allocation.
-  struct Run {
+  struct Finding {
     uint64_t first = 0;
     uint64_t last = 0;
   };
@@ -34,11 +34,11 @@ class SimulatedMemory final : public Dram {
   // Where the two copies have parted. Coherent memory has no such bytes.
 
   /// Bytes that the host changed, and then discarded or left in its cache.
-  std::optional<Run> find_unflushed(uint64_t address, uint64_t bytes);
+  std::optional<Finding> find_unflushed(uint64_t address, uint64_t bytes);
   /// Bytes that the device changed, and that the host still has as they were.
-  std::optional<Run> find_uninvalidated(uint64_t address, uint64_t bytes);
+  std::optional<Finding> find_uninvalidated(uint64_t address, uint64_t bytes);
   /// Bytes that the host changed, and then invalidated without a flush.
-  std::optional<Run> find_discarded(uint64_t address, uint64_t bytes);
+  std::optional<Finding> find_discarded(uint64_t address, uint64_t bytes);
   /// The device is about to overwrite these, so the loss of the host's changes is no longer felt.
   void forget_discarded(uint64_t address, uint64_t bytes);
 
@@ -65,7 +65,7 @@ class SimulatedMemory final : public Dram {
   template <class Visit>
   void for_each_piece(uint64_t address, uint64_t bytes, Visit visit);
   template <class Matches>
-  std::optional<Run> find(uint64_t address, uint64_t bytes, Matches matches);
+  std::optional<Finding> find(uint64_t address, uint64_t bytes, Matches matches);
 
   bool coherent_;
   WindowMap<Allocation> allocations_;

@@ -68,7 +68,7 @@ class Codec {
   explicit Codec(const Config& config);
 
   const Config& config() const { return config_; }
-  const Layout& layout() const { return layout_; }
+  const FieldSlots& slots() const { return slots_; }
 
   /// Throws Error if a value does not fit its field. Illegal instructions can be encoded.
   RawInstruction encode(const Instruction& instruction) const;
@@ -78,13 +78,13 @@ class Codec {
   Instruction decode(const RawInstruction& raw) const;
   MicroOp decode(uint32_t uop) const {
     const RawInstruction raw{{uop, 0}};
-    const auto get = [&](Field field) { return layout_.slot(Format::MicroOp, field).get(raw); };
+    const auto get = [&](Field field) { return slots_.slot(Format::MicroOp, field).get(raw); };
     return {get(Field::Dst), get(Field::Src), get(Field::Wgt)};
   }
 
  private:
   Config config_;
-  Layout layout_;
+  FieldSlots slots_;
 };
 
 }  // namespace vtakit

@@ -118,9 +118,9 @@ struct Slot {
 };
 
 /// The field table, worked out for one configuration.
-class Layout {
+class FieldSlots {
  public:
-  explicit constexpr Layout(const Config& config) {
+  explicit constexpr FieldSlots(const Config& config) {
     for (size_t format = 0; format < kFormatNames.size(); ++format) {
       int next = 0;
       for (const FieldSpec& spec : kFields) {
@@ -159,6 +159,6 @@ class Layout {
 
 /// A field of the header or of a transfer: these lie alike in every configuration.
 template <Field F>
-inline constexpr Slot kFixedSlot = Layout(Config{}).slot(Format::Transfer, F);
+inline constexpr Slot kFixedSlot = FieldSlots(Config{}).slot(Format::Transfer, F);
 
 }  // namespace vtakit
