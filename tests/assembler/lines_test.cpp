@@ -7,8 +7,14 @@
 using namespace vtakit;
 
 TEST_CASE("any 128 bits survive a line of text") {
-  const Config config =
-      GENERATE(Config{}, Config{2, 3, 12, 13, 14, 16}, Config{0, 5, 15, 15, 18, 16});
+  const Config config = GENERATE(Config{},
+                                 Config{.log_batch = 2,
+                                        .log_block = 3,
+                                        .log_uop_bytes = 12,
+                                        .log_inp_bytes = 13,
+                                        .log_wgt_bytes = 14,
+                                        .log_acc_bytes = 16},
+                                 Config{.log_block = 5, .log_acc_bytes = 16});
   const Codec codec(config);
   std::mt19937_64 random(1);
   for (int i = 0; i < 20'000; ++i) {
@@ -26,15 +32,39 @@ TEST_CASE("each part of a line is the field that the manual says") {
   const Codec codec{Config{}};
   const std::pair<std::string, Instruction> lines[] = {
       {"load inp[7] dram=9 size=(2,3) stride=5 pad=(1,2,3,4) pop_next",
-       {Load{{Memory::Inp, 7, 9, 2, 3, 5, {1, 2, 3, 4}}}, {.pop_next = true}}},
-      {"load acc8[0] dram=0 size=6 pad=2", {Load{{Memory::Acc8Bit, 0, 0, 1, 6, 6, {2, 2, 2, 2}}}}},
+       {Load{{.memory = Memory::Inp,
+              .sram_base = 7,
+              .dram_base = 9,
+              .y_size = 2,
+              .x_size = 3,
+              .x_stride = 5,
+              .pad = {.top = 1, .bottom = 2, .left = 3, .right = 4}}},
+        {.pop_next = true}}},
+      {"load acc8[0] dram=0 size=6 pad=2",
+       {Load{{.memory = Memory::Acc8Bit,
+              .y_size = 1,
+              .x_size = 6,
+              .x_stride = 6,
+              .pad = {.top = 2, .bottom = 2, .left = 2, .right = 2}}}}},
       {"store out[1] dram=2 size=3 pop_prev push_prev",
-       {Store{{Memory::Out, 1, 2, 1, 3, 3}}, {.pop_prev = true, .push_prev = true}}},
+       {Store{{.memory = Memory::Out,
+               .sram_base = 1,
+               .dram_base = 2,
+               .y_size = 1,
+               .x_size = 3,
+               .x_stride = 3}},
+        {.pop_prev = true, .push_prev = true}}},
       {"gemm uop[2..4] iter=(5,6) dst=(7,8) src=(9,10) wgt=(11,12) push_next",
-       {Gemm{{2, 5, {5, 7, 9, 11}, {6, 8, 10, 12}}}, {.push_next = true}}},
-      {"reset uop[3] iter=4 dst=1", {Gemm{{3, 4, {}, {4, 1}}, true}}},
-      {"shr uop[0] imm=-3", {Alu{{0, 1}, AluOp::Shr, true, -3}}},
-      {"add uop[1..0] src=2", {Alu{{1, 1, {}, {1, 0, 2}}, AluOp::Add}}},
+       {Gemm{{.uop_begin = 2,
+              .uop_end = 5,
+              .outer = {.count = 5, .dst = 7, .src = 9, .wgt = 11},
+              .inner = {.count = 6, .dst = 8, .src = 10, .wgt = 12}}},
+        {.push_next = true}}},
+      {"reset uop[3] iter=4 dst=1",
+       {test::reset_over({.uop_begin = 3, .uop_end = 4, .inner = {.count = 4, .dst = 1}})}},
+      {"shr uop[0] imm=-3", {test::alu_with_immediate(AluOp::Shr, -3, {.uop_end = 1})}},
+      {"add uop[1..0] src=2",
+       {Alu{{.uop_begin = 1, .uop_end = 1, .inner = {.src = 2}}, AluOp::Add}}},
       {"finish", {Finish{}}},
   };
   for (const auto& [line, instruction] : lines) {

@@ -81,7 +81,7 @@ TEST_CASE("upstream's core never starts a program that it would get wrong") {
   };
   CHECK(mentions(fault_of(square), "error[portability]: instruction 2"));
   CHECK(mentions(fault_of([](Builder& b) { b.raw({Load{}, {.pop_next = true}}); }), "deadlock"));
-  CHECK(mentions(fault_of([](Builder& b) { b.gemm({{{}}}); }), "uninitialised"));
+  CHECK(mentions(fault_of([](Builder& b) { b.gemm({.uops = {MicroOp{}}}); }), "uninitialised"));
   CHECK(mentions(fault_of([](Builder& b) { b.load(Memory::Inp, 0, {0}); }), "dram-range"));
   CHECK_FALSE(board.was_started());
 

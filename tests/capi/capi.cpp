@@ -18,7 +18,9 @@ TEST_CASE("a C program runs through the device calls and through the registers")
 
 TEST_CASE("the header and the library follow another configuration") {
   const Scratch scratch;
-  write_file(scratch / "config.json", to_json(Config{0, 3, 15, 14, 15, 16}));
+  write_file(scratch / "config.json",
+             to_json(Config{
+                 .log_block = 3, .log_inp_bytes = 14, .log_wgt_bytes = 15, .log_acc_bytes = 16}));
   const std::string variable = "VTAKIT_CONFIG=" + (scratch / "config.json").string();
   CHECK(run_program(command_of("client_3", {variable}, {})).status == 0);
 

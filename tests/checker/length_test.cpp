@@ -22,18 +22,25 @@ constexpr uint32_t kDataAddress = 1U << 28;
 // to a new place, so the checker cannot dismiss DRAM by its bounds.
 std::vector<RawInstruction> long_chain(uint32_t rounds) {
   const Codec codec{Config{}};
-  const LoopNest once{0, 1};
-  std::vector<RawInstruction> code{codec.encode({Load{{Memory::Uop, 0, kDataAddress / 4, 1, 1}}}),
-                                   codec.encode({Load{{Memory::Wgt, 0, kDataAddress / 256, 1, 1}}}),
-                                   codec.encode({Gemm{once, true}, {.push_prev = true}})};
+  const LoopNest once{.uop_end = 1};
+  std::vector<RawInstruction> code{
+      codec.encode(
+          {Load{{.memory = Memory::Uop, .dram_base = kDataAddress / 4, .y_size = 1, .x_size = 1}}}),
+      codec.encode({Load{
+          {.memory = Memory::Wgt, .dram_base = kDataAddress / 256, .y_size = 1, .x_size = 1}}}),
+      codec.encode({test::reset_over(once), {.push_prev = true}})};
   for (uint32_t round = 0; round < rounds; ++round) {
     const uint32_t tile = kDataAddress / 16 + 16 + 2 * round;
     code.insert(
         code.end(),
-        {codec.encode({Load{{Memory::Inp, 0, tile, 1, 1}}, {false, true, false, true}}),
-         codec.encode({Gemm{once}, {true, false, false, true}}),
-         codec.encode({Store{{Memory::Out, 0, tile + 2, 1, 1}}, {true, false, true, false}}),
-         codec.encode({Alu{once, AluOp::Shr, true, 1}, {false, true, true, false}})});
+        {codec.encode({Load{{.memory = Memory::Inp, .dram_base = tile, .y_size = 1, .x_size = 1}},
+                       {.pop_next = true, .push_next = true}}),
+         codec.encode({Gemm{once}, {.pop_prev = true, .push_next = true}}),
+         codec.encode(
+             {Store{{.memory = Memory::Out, .dram_base = tile + 2, .y_size = 1, .x_size = 1}},
+              {.pop_prev = true, .push_prev = true}}),
+         codec.encode({test::alu_with_immediate(AluOp::Shr, 1, once),
+                       {.pop_next = true, .push_prev = true}})});
   }
   code.push_back(codec.encode({Finish{}}));
   return code;

@@ -31,7 +31,13 @@ TEST_CASE("the LSTM gives the published outputs in any configuration") {
   const Table expected = parse_table(
       read_file(test::source_folder() / "examples/lstm/data/expected.txt", 9999), -128, 127);
   for (const Config& config :
-       {Config{}, Config{2, 3, 15, 16, 16, 18}, Config{0, 5, 15, 16, 20, 18}}) {
+       {Config{},
+        Config{.log_batch = 2,
+        .log_block = 3,
+        .log_inp_bytes = 16,
+        .log_wgt_bytes = 16,
+        .log_acc_bytes = 18},
+        Config{.log_block = 5, .log_inp_bytes = 16, .log_wgt_bytes = 20, .log_acc_bytes = 18}}) {
     write_file(scratch / "config.json", to_json(config));
     CHECK(lstm_outputs({"--steps", "4", "--config", scratch / "config.json"}) == expected.values);
   }

@@ -161,31 +161,38 @@ TEST_CASE("no fault hides behind a run's ending, a reused address, a budget or m
         .write = {Blob::of(kCode, raw), Blob::of(kUops, std::array{codec.encode(uop)})},
         .instructions = {kCode, uint32_t(raw.size())}};
   };
-  const Instruction load_uop{Load{{Memory::Uop, 0, kUops / 4, 1, 1}}};
-  const Instruction store_over_uop{Store{{Memory::Out, 0, kUops / 16, 1, 1}}, {.pop_prev = true}};
-  const Instruction reset{Gemm{{0, 1}, true}, {.push_next = true}};
-  const Instruction multiply{Gemm{{0, 1}}};
+  const Instruction load_uop{
+      Load{{.memory = Memory::Uop, .dram_base = kUops / 4, .y_size = 1, .x_size = 1}}};
+  const Instruction store_over_uop{
+      Store{{.memory = Memory::Out, .dram_base = kUops / 16, .y_size = 1, .x_size = 1}},
+      {.pop_prev = true}};
+  const Instruction reset{test::reset_over({.uop_end = 1}), {.push_next = true}};
+  const Instruction multiply{Gemm{{.uop_end = 1}}};
   const Instruction finish{Finish{}};
 
   Case::Run unawaited = run_of({load_uop, reset, multiply});
   unawaited.wait = false;
   CHECK(answer({{}, {unawaited}}, {"vtakit", "run"}) == "uninitialised");
 
-  const Instruction two_steps{Gemm{{0, 1, {2, 1}}, true}};
+  const Instruction two_steps{test::reset_over({.uop_end = 1, .outer = {.count = 2, .dst = 1}})};
   CHECK(answer({{},
                 {run_of({load_uop, reset, store_over_uop, finish}),
                  run_of({load_uop, two_steps, finish}, {2047})}},
                {"vtakit", "check"}) == "sram-range");
 
-  const Instruction for_ages{Gemm{{0, 1, {16383}, {16383}}, true}};
+  const Instruction for_ages{
+      test::reset_over({.uop_end = 1, .outer = {.count = 16383}, .inner = {.count = 16383}})};
   CHECK(answer({{}, {run_of({load_uop, reset, multiply, for_ages, finish})}},
                {"vtakit", "run", "--max-cycles", "9999"}) == "uninitialised");
 
   std::vector<Instruction> noisy{load_uop};
-  for (uint32_t i = 1; i <= 30; ++i) noisy.push_back({Alu{{0, 1, {2, i}}, AluOp::Add, true}});
+  for (uint32_t i = 1; i <= 30; ++i) {
+    const LoopNest loops{.uop_end = 1, .outer = {.count = 2, .dst = i}};
+    noisy.push_back({test::alu_with_immediate(AluOp::Add, 0, loops)});
+  }
   noisy.insert(noisy.end(), {reset,
-                             {store_over_uop.operation, {true, false, true}},
-                             {load_uop.operation, {false, true}},
+                             {store_over_uop.operation, {.pop_prev = true, .push_prev = true}},
+                             {load_uop.operation, {.pop_next = true}},
                              finish});
   CHECK(answer({{}, {run_of(noisy)}}, {"vtakit", "check", "--allow", "Uninitialised,race"}) ==
         "unchecked");

@@ -19,7 +19,9 @@ uint64_t pipeline_cycles(uint32_t halves) {
   for (uint32_t i = 0; i < 20; ++i) {
     const uint32_t half = i % halves * 1024;
     b.load(Memory::Inp, half, {0, 500});
-    b.gemm({.uops = {{.src = half}}, .outer = {2}, .inner = {500, 1, 1}});
+    b.gemm({.uops = {{.src = half}},
+            .outer = {.count = 2},
+            .inner = {.count = 500, .dst = 1, .src = 1}});
   }
   return sim::estimate({}, b.finish()).cycles();
 }
@@ -61,7 +63,10 @@ TEST_CASE("a built program computes what it would in program order") {
       if (kind < 5) move(Memory(1 + kind), below(kElements - 6), 1 + below(3), 1 + below(2));
       if (kind == 5 && below(8) == 0) b.split();
       if (kind < 6) continue;
-      Kernel kernel{.inner = {1 + below(3), below(3), below(3), kind == 6 ? below(3) : 0}};
+      Kernel kernel{.inner = {.count = 1 + below(3),
+                              .dst = below(3),
+                              .src = below(3),
+                              .wgt = kind == 6 ? below(3) : 0}};
       for (uint32_t n = 1 + below(3); n != 0; --n)
         kernel.uops.push_back({below(20), below(20), below(20)});
       const LoopNest nest{0, uint32_t(kernel.uops.size()), {}, kernel.inner};

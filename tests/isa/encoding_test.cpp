@@ -1,6 +1,7 @@
 #include <random>
 
 #include "support/catch.hpp"
+#include "support/support.hpp"
 #include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/error.hpp"
@@ -10,13 +11,19 @@ using namespace vtakit;
 
 TEST_CASE("fields lie where the ISA says") {
   const Codec codec(Config{});
-  const Load load{{Memory::Inp, 0x1234, 0xDEADBEEF, 2, 3, 4, {5, 6, 7, 8}}};
+  const Load load{{.memory = Memory::Inp,
+                   .sram_base = 0x1234,
+                   .dram_base = 0xDEADBEEF,
+                   .y_size = 2,
+                   .x_size = 3,
+                   .x_stride = 4,
+                   .pad = {.top = 5, .bottom = 6, .left = 7, .right = 8}}};
   const RawInstruction raw = codec.encode({load, {.pop_next = true}});
   CHECK(raw.words[0] == (1ULL << 4 | 2ULL << 7 | 0x1234ULL << 10 | 0xDEADBEEFULL << 26));
   CHECK(raw.words[1] == 0x8765'0004'0003'0002);
-  CHECK(codec.encode(MicroOp{1, 2, 3}) == (1U | 2U << 11 | 3U << 22));
+  CHECK(codec.encode(MicroOp{.dst = 1, .src = 2, .wgt = 3}) == (1U | 2U << 11 | 3U << 22));
 
-  const Alu alu{{.uop_end = 1}, AluOp::Shr, true, -2};
+  const Alu alu = test::alu_with_immediate(AluOp::Shr, -2, {.uop_end = 1});
   CHECK(codec.encode({alu}).words[1] == (3ULL << 44 | 1ULL << 47 | 0xFFFEULL << 48));
 }
 
@@ -30,7 +37,14 @@ TEST_CASE("a field that would straddle bit 64 starts there") {
 TEST_CASE("decoding ignores junk, and encoding restores every field") {
   std::mt19937_64 random(1);
   for (const Config& config :
-       {Config{}, Config{2, 3, 15, 16, 16, 18}, Config{0, 4, 10, 13, 16, 16}}) {
+       {Config{},
+        Config{.log_batch = 2,
+        .log_block = 3,
+        .log_inp_bytes = 16,
+        .log_wgt_bytes = 16,
+        .log_acc_bytes = 18},
+        Config{
+            .log_uop_bytes = 10, .log_inp_bytes = 13, .log_wgt_bytes = 16, .log_acc_bytes = 16}}) {
     const Codec codec(config);
     for (int i = 0; i < 500; ++i) {
       RawInstruction raw{{random(), random()}};

@@ -58,60 +58,96 @@ Body uop_load(const Load& load) {
 }
 
 TEST_CASE("each difference of upstream's cores is flagged, for that core alone") {
+  struct Cores {
+    bool hls = false;
+    bool chisel = false;
+  };
+  constexpr Cores kNeither{};
+  constexpr Cores kHls{.hls = true};
+  constexpr Cores kChisel{.chisel = true};
+  constexpr Cores kBoth{.hls = true, .chisel = true};
   struct Row {
     const char* name;
-    bool hls;
-    bool chisel;
+    Cores refused_by;
     Body body;
   };
-  // clang-format off
   const std::vector<Row> rows{
-      {"MUL", true, true, [](Builder& b, uint32_t) { b.alu(AluOp::Mul, Range{0}, Range{1}); }},
-      {"8-bit load", true, true, [](Builder& b, uint32_t at) { b.load(Memory::Acc8Bit, 0, {at}); }},
-      {"shift 15", false, false, shift_by(15)},
-      {"shift -16", false, false, shift_by(-16)},
-      {"shift 16", true, false, shift_by(16)},
-      {"shift -17", true, false, shift_by(-17)},
-      {"shift 32", true, true, shift_by(32)},
-      {"shift -32", true, true, shift_by(-32)},
-      {"lanes of 15", false, false, shift_by_lane(15)},
-      {"lanes of 16", true, false, shift_by_lane(16)},
-      {"lanes of -1", false, true, shift_by_lane(-1)},
-      {"immediate, other source", false, true,
-       [](Builder& b, uint32_t) { b.alu(AluOp::Add, Kernel{{{0, 1}}}, Immediate{1}); }},
-      {"store after load", true, true, [](Builder& b, uint32_t at) { b.store({at}, 0); }},
-      {"store after reset", true, true,
-       [](Builder& b, uint32_t at) { b.gemm({{{}}}); b.reset(Range{0}); b.store({at}, 0); }},
-      {"store after GEMM", false, false,
-       [](Builder& b, uint32_t at) { b.gemm({{{}}}); b.store({at}, 0); }},
-      {"padded weights", true, false, raw_load({{Memory::Wgt, 0, 0, 1, 1, 1, {1}}})},
-      {"padded accumulators", true, false, raw_load({{Memory::Acc, 0, 0, 1, 1, 1, {.right = 1}}})},
-      {"padded inputs", false, false, raw_load({{Memory::Inp, 0, 0, 1, 1, 1, {.right = 1}}})},
-      {"bare padding", true, false, raw_load({{Memory::Inp, 0, 0, 1, 0, 0, {0, 0, 1}}})},
-      {"no rows", false, true, raw_load({{Memory::Inp, 0, 0, 0, 1, 1}})},
-      {"two rows of micro-ops", true, false, uop_load({{Memory::Uop, 0, 0, 2, 1, 1}})},
-      {"no rows of micro-ops", true, true, uop_load({{Memory::Uop, 0, 0, 0, 1, 1}})},
-      {"micro-op 2047", false, false, uop_load({{Memory::Uop, 2047, 0, 1, 1, 1}})},
-      {"micro-op 2048", false, true, uop_load({{Memory::Uop, 2048, 0, 1, 1, 1}})},
-      {"empty loop", false, true, [](Builder& b, uint32_t) { b.raw({Gemm{}}); }},
-      {"GEMM at distance 2", true, false, gemm_of({{{0}, {1}, {0}}})},
-      {"GEMM at distance 3", false, false, gemm_of({{{0}, {1}, {2}, {0}}})},
-      {"ALU chain", true, true,
-       [](Builder& b, uint32_t) { b.alu(AluOp::Add, Range{1, 2}, Range{0, 2}); }},
+      {"MUL", kBoth, [](Builder& b, uint32_t) { b.alu(AluOp::Mul, Range{0}, Range{1}); }},
+      {"8-bit load", kBoth, [](Builder& b, uint32_t at) { b.load(Memory::Acc8Bit, 0, {at}); }},
+      {"shift 15", kNeither, shift_by(15)},
+      {"shift -16", kNeither, shift_by(-16)},
+      {"shift 16", kHls, shift_by(16)},
+      {"shift -17", kHls, shift_by(-17)},
+      {"shift 32", kBoth, shift_by(32)},
+      {"shift -32", kBoth, shift_by(-32)},
+      {"lanes of 15", kNeither, shift_by_lane(15)},
+      {"lanes of 16", kHls, shift_by_lane(16)},
+      {"lanes of -1", kChisel, shift_by_lane(-1)},
+      {"immediate, other source", kChisel,
+       [](Builder& b, uint32_t) {
+         b.alu(AluOp::Add, Kernel{.uops = {{.dst = 0, .src = 1}}}, Immediate{1});
+       }},
+      {"store after load", kBoth, [](Builder& b, uint32_t at) { b.store({at}, 0); }},
+      {"store after reset", kBoth,
+       [](Builder& b, uint32_t at) {
+         b.gemm({.uops = {MicroOp{}}});
+         b.reset(Range{0});
+         b.store({at}, 0);
+       }},
+      {"store after GEMM", kNeither,
+       [](Builder& b, uint32_t at) {
+         b.gemm({.uops = {MicroOp{}}});
+         b.store({at}, 0);
+       }},
+      {"padded weights", kHls,
+       raw_load(
+           {{.memory = Memory::Wgt, .y_size = 1, .x_size = 1, .x_stride = 1, .pad = {.top = 1}}})},
+      {"padded accumulators", kHls,
+       raw_load({{.memory = Memory::Acc,
+                  .y_size = 1,
+                  .x_size = 1,
+                  .x_stride = 1,
+                  .pad = {.right = 1}}})},
+      {"padded inputs", kNeither,
+       raw_load({{.memory = Memory::Inp,
+                  .y_size = 1,
+                  .x_size = 1,
+                  .x_stride = 1,
+                  .pad = {.right = 1}}})},
+      {"bare padding", kHls, raw_load({{.memory = Memory::Inp, .y_size = 1, .pad = {.left = 1}}})},
+      {"no rows", kChisel,
+       raw_load({{.memory = Memory::Inp, .y_size = 0, .x_size = 1, .x_stride = 1}})},
+      {"two rows of micro-ops", kHls,
+       uop_load({{.memory = Memory::Uop, .y_size = 2, .x_size = 1, .x_stride = 1}})},
+      {"no rows of micro-ops", kBoth,
+       uop_load({{.memory = Memory::Uop, .y_size = 0, .x_size = 1, .x_stride = 1}})},
+      {"micro-op 2047", kNeither,
+       uop_load(
+           {{.memory = Memory::Uop, .sram_base = 2047, .y_size = 1, .x_size = 1, .x_stride = 1}})},
+      {"micro-op 2048", kChisel,
+       uop_load(
+           {{.memory = Memory::Uop, .sram_base = 2048, .y_size = 1, .x_size = 1, .x_stride = 1}})},
+      {"empty loop", kChisel, [](Builder& b, uint32_t) { b.raw({Gemm{}}); }},
+      {"GEMM at distance 2", kHls, gemm_of({.uops = {{.dst = 0}, {.dst = 1}, {.dst = 0}}})},
+      {"GEMM at distance 3", kNeither,
+       gemm_of({.uops = {{.dst = 0}, {.dst = 1}, {.dst = 2}, {.dst = 0}}})},
+      {"ALU chain", kBoth,
+       [](Builder& b, uint32_t) {
+         b.alu(AluOp::Add, Range{1, 2}, Range{0, 2});
+       }},
   };
-  // clang-format on
   for (const Row& row : rows) {
     CAPTURE(row.name);
     CHECK_FALSE(is_refused(Target::Vtakit, row.body));
-    CHECK(is_refused(Target::UpstreamHls, row.body) == row.hls);
-    CHECK(is_refused(Target::UpstreamChisel, row.body) == row.chisel);
+    CHECK(is_refused(Target::UpstreamHls, row.body) == row.refused_by.hls);
+    CHECK(is_refused(Target::UpstreamChisel, row.body) == row.refused_by.chisel);
   }
 }
 
 TEST_CASE("hazards are those that a walk through every step finds") {
   std::mt19937 random(5);
   const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
-  const auto loop = [&] { return Loop{1 + below(7), below(7), below(7)}; };
+  const auto loop = [&] { return Loop{.count = 1 + below(7), .dst = below(7), .src = below(7)}; };
   const Capabilities hls = capabilities_of(Target::UpstreamHls);
   for (int trial = 0; trial < 20000; ++trial) {
     std::vector<MicroOp> uops(1 + below(3));

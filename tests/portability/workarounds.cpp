@@ -13,8 +13,10 @@ constexpr Range kScratch{64, 12};
 
 Kernel random_kernel(std::mt19937& random) {
   const auto below = [&](uint32_t limit) { return uint32_t(random() % limit); };
-  const auto loop = [&] { return Loop{1 + below(5), below(4), below(4), below(4)}; };
-  Kernel kernel{std::vector<MicroOp>(1 + below(4)), loop(), loop()};
+  const auto loop = [&] {
+    return Loop{.count = 1 + below(5), .dst = below(4), .src = below(4), .wgt = below(4)};
+  };
+  Kernel kernel{.uops = std::vector<MicroOp>(1 + below(4)), .outer = loop(), .inner = loop()};
   const uint32_t apart = 18 * below(2);
   for (MicroOp& uop : kernel.uops) uop = {below(5), apart + below(5), below(5)};
   return kernel;
@@ -91,7 +93,9 @@ TEST_CASE("for the ready-made bitstream, a reset pads accumulators") {
 
 TEST_CASE("a reduction whose order is free keeps its loops") {
   Builder builder({}, Target::UpstreamHls);
-  builder.gemm({{{0, 0, 0}}, {100, 1}, {50, 0, 1, 1}});
+  builder.gemm({.uops = {MicroOp{}},
+                .outer = {.count = 100, .dst = 1},
+                .inner = {.count = 50, .src = 1, .wgt = 1}});
   CHECK(builder.size() == 2);
   builder.alu(AluOp::Max, {{{0, 200}, {0, 201}, {0, 202}}, {}, {100, 1, 3}});
   CHECK(builder.size() == 5);

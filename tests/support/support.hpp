@@ -4,6 +4,7 @@
 #include <random>
 #include <string>
 #include <vector>
+#include "vtakit/isa/instruction.hpp"
 
 namespace vtakit::test {
 
@@ -54,6 +55,13 @@ std::vector<T> random_values(size_t count, std::mt19937& random) {
                         : T(random());
   }
   return values;
+}
+
+// An initialiser cannot name the fields that follow a base class, so these do.
+
+inline Gemm reset_over(const LoopNest& loops) { return {loops, true}; }
+inline Alu alu_with_immediate(AluOp op, int32_t imm, const LoopNest& loops) {
+  return {loops, op, true, imm};
 }
 
 }  // namespace vtakit::test

@@ -33,8 +33,10 @@ std::vector<int8_t> results(const Config& config, uint32_t seed, Values values) 
   }
   builder.load(Memory::Acc8Bit, below(32), {data.address(), 8});
   for (int i = 0; i < 8; ++i) {
-    const auto loop = [&] { return Loop{1 + below(9), below(3), below(3), below(2)}; };
-    Kernel kernel{std::vector<MicroOp>(1 + below(4)), loop(), loop()};
+    const auto loop = [&] {
+      return Loop{.count = 1 + below(9), .dst = below(3), .src = below(3), .wgt = below(2)};
+    };
+    Kernel kernel{.uops = std::vector<MicroOp>(1 + below(4)), .outer = loop(), .inner = loop()};
     for (MicroOp& uop : kernel.uops) uop = {below(32), below(32), below(32)};
     const auto op = AluOp(below(kAluOpNames.size()));
     if (i % 2 == 0) {
@@ -62,7 +64,9 @@ int main() {
     fmt::print(stderr, "the model would not use NEON here, but {}\n", fmt::join(targets, ", "));
     return 1;
   }
-  const std::array configs{Config{}, Config{2, 3, 15, 15, 16, 17}, Config{0, 5, 15, 16, 20, 18}};
+  const std::array configs{
+      Config{}, Config{.log_batch = 2, .log_block = 3, .log_wgt_bytes = 16},
+      Config{.log_block = 5, .log_inp_bytes = 16, .log_wgt_bytes = 20, .log_acc_bytes = 18}};
   for (const Config& config : configs) {
     for (uint32_t seed = 0; seed < kSeeds; ++seed) {
       if (results(config, seed, Values::Simd) == results(config, seed, Values::Scalar)) continue;

@@ -17,7 +17,8 @@ void require(bool condition, const char* claim) {
 // Longer than the module works ahead.
 Program long_program() {
   Builder builder;
-  builder.reset(Kernel{{{}}, {300}, {1000, 1}});
+  builder.reset(
+      Kernel{.uops = {MicroOp{}}, .outer = {.count = 300}, .inner = {.count = 1000, .dst = 1}});
   return builder.finish();
 }
 
