@@ -1,3 +1,4 @@
 vtakit_library(profile)
-target_link_libraries(vtakit_profile PUBLIC vtakit::driver PRIVATE vtakit::support)
+target_link_libraries(vtakit_profile PUBLIC vtakit::driver
+                      PRIVATE vtakit::support $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(report/Embed.cmake)

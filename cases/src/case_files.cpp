@@ -69,8 +69,8 @@ class BlobWriter {
  public:
   explicit BlobWriter(fs::path folder) : folder_(std::move(folder)) {}
 
-  std::string list(const std::vector<Blob>& blobs) {
-    std::string text;
+  JsonOutput list(const std::vector<Blob>& blobs) {
+    std::vector<JsonObject> entries;
     for (const Blob& blob : blobs) {
       const std::string file = name_for(blob);
       write_file(folder_ / file, [&](std::ostream& out) {
@@ -78,10 +78,9 @@ class BlobWriter {
           out.write(reinterpret_cast<const char*>(piece.data()), std::streamsize(piece.size()));
         });
       });
-      text += fmt::format("{}\n    {{\"address\": {}, \"file\": \"{}\"}}", text.empty() ? "" : ",",
-                          blob.address(), file);
+      entries.push_back({{"address", blob.address()}, {"file", file}});
     }
-    return "[" + text + "]";
+    return entries;
   }
 
  private:
@@ -103,22 +102,22 @@ class BlobWriter {
 
 void write_into(const Case& recorded, const fs::path& folder) {
   BlobWriter writer(folder);
-  std::string runs;
+  std::vector<JsonOutput> runs;
   for (const Case::Run& run : recorded.runs) {
-    std::string bases;
-    for (const auto& [key, member] : kBases) {
-      bases += fmt::format("{}\"{}\": {}", bases.empty() ? "" : ", ", key, run.base.*member);
-    }
-    runs += fmt::format("{}\n  {{\"write\": {},\n   \"base\": {{{}}},", runs.empty() ? "" : ",",
-                        writer.list(run.write), bases);
-    runs += fmt::format(
-        "\n   \"instructions\": {{\"address\": {}, \"count\": {}}},{}\n   \"expect\": {}}}",
-        run.instructions.address, run.instructions.count, run.wait ? "" : " \"wait\": false,",
-        writer.list(run.expect));
+    JsonObject bases;
+    for (const auto& [key, member] : kBases) bases.emplace_back(key, run.base.*member);
+    const auto [address, count] = run.instructions;
+    JsonObject entry{{"write", writer.list(run.write)},
+                     {"base", bases},
+                     {"instructions", JsonObject{{"address", address}, {"count", count}}},
+                     {"expect", writer.list(run.expect)}};
+    if (!run.wait) entry.emplace_back("wait", false);
+    runs.emplace_back(std::move(entry));
   }
-  write_file(folder / "case.json",
-             fmt::format("{{\"format\": {},\n \"config\": {},\n \"runs\": [{}]}}\n", Case::kFormat,
-                         to_json(recorded.config), runs));
+  const JsonObject top{{"format", Case::kFormat},
+                       {"config", config_object(recorded.config)},
+                       {"runs", std::move(runs)}};
+  write_file(folder / "case.json", JsonOutput(top).indented());
 }
 
 }  // namespace

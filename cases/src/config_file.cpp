@@ -113,14 +113,13 @@ ConfigFile read_config_file(const std::filesystem::path& file) {
 
 Config read_config(const std::filesystem::path& file) { return read_config_file(file).config; }
 
-std::string to_json(const Config& config) {
-  std::string text;
-  const auto add = [&](std::string_view key, int value) {
-    text += fmt::format("{}\"{}\": {}", text.empty() ? "{" : ", ", key, value);
-  };
-  for (const auto& [key, log_bits] : kWidths) add(key, log_bits);
-  for (const ConfigKey& key : kConfigKeys) add(key.name, config.*key.value);
-  return text + "}";
+JsonOutput config_object(const Config& config) {
+  JsonObject object;
+  for (const auto& [key, log_bits] : kWidths) object.emplace_back(key, log_bits);
+  for (const ConfigKey& key : kConfigKeys) object.emplace_back(key.name, config.*key.value);
+  return object;
 }
+
+std::string to_json(const Config& config) { return config_object(config).line(); }
 
 }  // namespace vtakit

@@ -87,12 +87,10 @@ int run(const Options& options) {
     // Of the multiplications that were asked for, without those of the padding.
     const double macs_per_cycle =
         double(options.m) * options.k * options.n / double(counters.cycles());
-    cli::JsonObject()
-        .add("ok", ok)
-        .add("cycles", counters.cycles())
-        .add("gops", 2 * macs_per_cycle * device.design().clock_mhz / 1000)
-        .add("utilisation", macs_per_cycle / double(device.design().peak_macs()))
-        .print();
+    cli::print_json({{"ok", ok},
+                     {"cycles", counters.cycles()},
+                     {"gops", 2 * macs_per_cycle * device.design().clock_mhz / 1000},
+                     {"utilisation", macs_per_cycle / double(device.design().peak_macs())}});
   } else {
     fmt::print("{} x {} x {}: {} the host reference\nschedule: {}\n{}", options.m, options.k,
                options.n, ok ? "equal to" : "DIFFERENT from",

@@ -52,14 +52,12 @@ int run(const Options& options) {
   const bool ok = h == lstm::run_on_host(data, options.steps);
 
   if (options.json) {
-    cli::JsonObject()
-        .add("ok", ok)
-        .add("cycles", cycles)
-        .add_json("h", fmt::format("{}", h))
-        .add("min_seconds", least)
-        .add("mean_seconds", mean)
-        .add("max_seconds", most)
-        .print();
+    cli::print_json({{"ok", ok},
+                     {"cycles", cycles},
+                     {"h", h},
+                     {"min_seconds", least},
+                     {"mean_seconds", mean},
+                     {"max_seconds", most}});
   } else {
     for (size_t step = 0; step < h.size(); ++step) {
       if (h.size() > 1) fmt::print("step {}\n", step + 1);

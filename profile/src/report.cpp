@@ -1,8 +1,9 @@
 // Fills profile/report/page.html. Only the timeline needs the script.
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "rates.hpp"
@@ -197,11 +198,9 @@ class Report {
 
   // Flat rows of numbers, which timeline.js names.
   std::string data() const {
-    std::vector<std::string> patterns;
-    patterns.reserve(patterns_.size());
+    auto patterns = nlohmann::json::array();
     for (const auto& [text, effort, module] : patterns_) {
-      patterns.push_back(fmt::format(R"(["{}",{},{},{},{}])", text, size_t(effort.work),
-                                     size_t(module), effort.bytes, effort.micro_ops));
+      patterns.push_back({text, effort.work, module, effort.bytes, effort.micro_ops});
     }
     std::vector<uint64_t> instructions;
     for (size_t i = 0; i < profile_.retirements.size(); ++i) {
@@ -218,11 +217,14 @@ class Report {
     for (const auto& [instruction, work, begin, end] : path_) {
       path.insert(path.end(), {instruction, uint64_t(work), end - begin});
     }
-    return fmt::format(
-        R"({{"origin":{},"works":["{}"],"modules":["{}"],"patterns":[{}],"instructions":[{}],"tokens":[{}],"path":[{}]}})",
-        path_.empty() ? 0 : path_.front().begin, fmt::join(kWorkNames, "\",\""),
-        fmt::join(kModuleNames, "\",\""), fmt::join(patterns, ","), fmt::join(instructions, ","),
-        fmt::join(tokens, ","), fmt::join(path, ","));
+    const nlohmann::json data{{"origin", path_.empty() ? 0 : path_.front().begin},
+                              {"works", kWorkNames},
+                              {"modules", kModuleNames},
+                              {"patterns", std::move(patterns)},
+                              {"instructions", instructions},
+                              {"tokens", tokens},
+                              {"path", path}};
+    return data.dump();
   }
 
   const Profile& profile_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "vtakit/isa/disassemble.hpp"
@@ -10,75 +11,89 @@
 namespace vtakit {
 namespace {
 
-std::string microseconds(uint64_t nanoseconds) {
-  return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
-}
+using nlohmann::json;
 
+// A trace may have millions of events, so each is written as soon as it is made. One object serves
+// for all events of a kind: to fill it again is much faster than to build another.
 class TraceWriter {
  public:
   TraceWriter(std::ostream& out, const Profile& profile)
       : out_(out), profile_(profile), codec_(profile.design.config) {}
 
   void write() {
-    out_
-        << R"({"displayTimeUnit": "ns", "otherData": {"vtakit_trace_version": 1}, "traceEvents": [)";
-    out_ << fmt::format(
-        "\n"
-        R"({{"ph":"M","pid":1,"name":"process_name","args":{{"name":"VTA {} core at {} MHz"}}}})",
-        name(profile_.design.core), profile_.design.clock_mhz);
+    const Design& design = profile_.design;
+    const std::string title =
+        fmt::format("VTA {} core at {} MHz", name(design.core), design.clock_mhz);
+    out_ << kOpening << metadata("process_name", "name", title);
     for (const Module module : kModules) {
-      event('M', module,
-            fmt::format(R"("name":"thread_name","args":{{"name":"{}"}})", name(module)));
-      event(
-          'M', module,
-          fmt::format(R"("name":"thread_sort_index","args":{{"sort_index":{}}})", size_t(module)));
+      json track = metadata("thread_name", "name", name(module));
+      write_event(track, module);
+      track = metadata("thread_sort_index", "sort_index", module);
+      write_event(track, module);
     }
-    for (const Retirement& retirement : profile_.retirements) slice(retirement);
+    for (const Retirement& retirement : profile_.retirements) write_slice(retirement);
     size_t id = 0;
-    for (const Handover& handover : handovers(profile_)) flow(handover, ++id);
-    out_ << "\n]}\n";
+    for (const Handover& handover : handovers(profile_)) write_flow(handover, ++id);
+    out_ << kClosing;
   }
 
  private:
-  uint64_t nanoseconds(uint64_t cycle) const { return cycle * 1000 / profile_.design.clock_mhz; }
+  // The library cannot write an array piece by piece, so the frame around the events is fixed text.
+  static constexpr std::string_view kOpening =
+      R"({"displayTimeUnit": "ns", "otherData": {"vtakit_trace_version": 1}, "traceEvents": [)"
+      "\n";
+  static constexpr std::string_view kClosing = "\n]}\n";
 
-  void event(char phase, Module module, std::string_view members) {
-    out_ << fmt::format(
-        ",\n"
-        R"({{"ph":"{}","pid":1,"tid":{},{}}})",
-        phase, size_t(module) + 2, members);
+  static json metadata(const char* kind, const char* key, const json& value) {
+    return {{"ph", "M"}, {"pid", 1}, {"name", kind}, {"args", {{key, value}}}};
   }
 
-  void slice(const Retirement& one) {
+  static double microseconds(uint64_t nanoseconds) { return double(nanoseconds) / 1000; }
+  uint64_t nanoseconds(uint64_t cycle) const { return cycle * 1000 / profile_.design.clock_mhz; }
+
+  void write_event(json& event, Module module) {
+    event["tid"] = size_t(module) + 2;
+    out_ << ",\n" << event.dump();
+  }
+
+  void write_slice(const Retirement& one) {
     // Readers may round times down, and neighbours that then overlap would nest: end 1 ns early.
     const uint64_t start = nanoseconds(one.start);
     const uint64_t length = std::max(nanoseconds(one.end), start + 1) - start - 1;
-    const std::string text = disassemble(codec_, one.bits);
+    std::string text = disassemble(codec_, one.bits);
     const Work work = effort_of(codec_, one.bits).work;
     const bool is_named = work == Work::Alu || opcode_of(one.bits) == Opcode::Finish;
-    event('X', one.module,
-          fmt::format(R"("cat":"instruction","name":"{}","ts":{},"dur":{},"args":{{"launch":{},)"
-                      R"("index":{},"start_cycle":{},"cycles":{},"instruction":"{}"}})",
-                      is_named ? text.substr(0, text.find(' ')) : name(work), microseconds(start),
-                      microseconds(length), one.launch, one.index, one.start, one.end - one.start,
-                      text));
+    slice_["name"] = is_named ? std::string_view(text).substr(0, text.find(' ')) : name(work);
+    slice_["ts"] = microseconds(start);
+    slice_["dur"] = microseconds(length);
+    json& details = slice_["args"];
+    details["launch"] = one.launch;
+    details["index"] = one.index;
+    details["start_cycle"] = one.start;
+    details["cycles"] = one.end - one.start;
+    details["instruction"] = std::move(text);
+    write_event(slice_, one.module);
   }
 
   // Each end binds to the slice around it, and an instruction takes at least two cycles.
-  void flow(const Handover& handover, size_t id) {
+  void write_flow(const Handover& handover, size_t id) {
+    const auto write_end = [&](json& event, Module module, uint64_t cycle) {
+      event["id"] = id;
+      event["ts"] = microseconds(nanoseconds(cycle));
+      write_event(event, module);
+    };
     const Retirement& giver = profile_.retirements[handover.giver];
     const Retirement& taker = profile_.retirements[handover.taker];
-    const auto members = [&](uint64_t cycle) {
-      return fmt::format(R"("cat":"token","name":"token","id":{},"ts":{})", id,
-                         microseconds(nanoseconds(cycle)));
-    };
-    event('s', giver.module, members(giver.end - 1));
-    event('f', taker.module, members(taker.start + 1) + R"(,"bp":"e")");
+    write_end(flow_start_, giver.module, giver.end - 1);
+    write_end(flow_end_, taker.module, taker.start + 1);
   }
 
   std::ostream& out_;
   const Profile& profile_;
   Codec codec_;
+  json slice_{{"ph", "X"}, {"pid", 1}, {"cat", "instruction"}};
+  json flow_start_{{"ph", "s"}, {"pid", 1}, {"cat", "token"}, {"name", "token"}};
+  json flow_end_{{"ph", "f"}, {"pid", 1}, {"cat", "token"}, {"name", "token"}, {"bp", "e"}};
 };
 
 }  // namespace

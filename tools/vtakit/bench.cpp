@@ -69,11 +69,11 @@ class Bench {
       print("case", "cycles", "time", "timing only", peer_.empty() ? "" : "peer",
             peer_.empty() ? "" : "speed-up");
     Row total{"total", 0, 0, 0, 0};
-    std::vector<std::string> objects;
+    std::vector<JsonObject> objects;
     for (const fs::path& path : paths) {
       show_task(fmt::format("case {} of {}", &path - paths.data() + 1, paths.size()));
       const Row row = measure(path);
-      json_ ? objects.push_back(to_json(row).text()) : print(row);
+      json_ ? objects.push_back(to_json(row)) : print(row);
       total.cycles += row.cycles;
       total.seconds += row.seconds;
       total.timing_only_seconds += row.timing_only_seconds;
@@ -81,11 +81,7 @@ class Bench {
     }
     const bool ok = !std::isnan(total.seconds);
     if (json_) {
-      JsonObject()
-          .add("ok", ok)
-          .add_json("cases", json_array(objects))
-          .add_json("total", to_json(total).text())
-          .print();
+      print_json({{"ok", ok}, {"cases", objects}, {"total", to_json(total)}});
     } else {
       print(total);
     }
@@ -137,15 +133,14 @@ class Bench {
   }
 
   static JsonObject to_json(const Row& row) {
-    JsonObject object;
-    object.add("name", row.name)
-        .add("cycles", row.cycles)
-        .add("host_seconds", row.seconds)
-        .add("timing_only_seconds", row.timing_only_seconds)
-        .add("peer_seconds", row.peer_seconds)
-        .add("speedup", row.peer_seconds / row.seconds);
-    if (!row.problem.empty()) object.add("error", row.problem);
-    if (!row.peer_problem.empty()) object.add("peer_error", row.peer_problem);
+    JsonObject object{{"name", row.name},
+                      {"cycles", row.cycles},
+                      {"host_seconds", row.seconds},
+                      {"timing_only_seconds", row.timing_only_seconds},
+                      {"peer_seconds", row.peer_seconds},
+                      {"speedup", row.peer_seconds / row.seconds}};
+    if (!row.problem.empty()) object.emplace_back("error", row.problem);
+    if (!row.peer_problem.empty()) object.emplace_back("peer_error", row.peer_problem);
     return object;
   }
 

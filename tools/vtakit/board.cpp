@@ -13,13 +13,13 @@ namespace {
 // Returns whether all is well.
 bool print(const std::vector<BoardFact>& facts, bool json) {
   const bool ok = std::ranges::all_of(facts, &BoardFact::ok);
-  std::vector<std::string> items;
+  std::vector<JsonObject> items;
   items.reserve(facts.size());
   for (const auto& [topic, text, is_fine] : facts) {
-    items.push_back(JsonObject().add("topic", topic).add("ok", is_fine).add("text", text).text());
+    items.push_back({{"topic", topic}, {"ok", is_fine}, {"text", text}});
     if (!json) fmt::print("{:<10} {:<6} {}\n", topic, is_fine ? "ok" : "FAILED", text);
   }
-  if (json) JsonObject().add("ok", ok).add_json("checks", json_array(items)).print();
+  if (json) print_json({{"ok", ok}, {"checks", items}});
   return ok;
 }
 
@@ -53,12 +53,7 @@ class LoadBitstream {
   int run() const {
     const auto [design, part, mhz] = load_bitstream(file_, clock_mhz_, board_);
     if (json_) {
-      JsonObject()
-          .add("ok", true)
-          .add("design", design)
-          .add("part", part)
-          .add("clock_mhz", mhz)
-          .print();
+      print_json({{"ok", true}, {"design", design}, {"part", part}, {"clock_mhz", mhz}});
     } else {
       fmt::print("loaded {} for {}, with a clock of {:.1f} MHz\n", design, part, mhz);
     }

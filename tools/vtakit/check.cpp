@@ -30,7 +30,9 @@ class Check {
         std::ranges::count(result.diagnostics, FaultKind::Unchecked, &Diagnostic::kind) == 0;
 
     if (json_) {
-      to_json(result).add("complete", is_complete).print();
+      JsonObject object = to_json(result);
+      object.emplace_back("complete", is_complete);
+      print_json(object);
     } else {
       source_.print_diagnostics(result);
       if (result.ok()) print_verdict(program, result, is_complete);

@@ -48,7 +48,7 @@ class Fuzz {
         fuzz::run(campaign_, [this](const fuzz::Tally& tally) { show_progress(tally); });
     const std::string saved =
         report.finding ? save(report.finding->seed, report.finding->program) : "";
-    json_ ? print_json(report, saved) : print_text(report, saved);
+    json_ ? print_object(report, saved) : print_text(report, saved);
     return report.finding ? kProgramIsWrong : kSuccess;
   }
 
@@ -99,33 +99,31 @@ class Fuzz {
         is_lockstep || ends_on_rtl ? fmt::format(" --power-up {}", trial.seed) : "");
   }
 
-  void print_json(const fuzz::Report& report, const std::string& saved) const {
+  void print_object(const fuzz::Report& report, const std::string& saved) const {
     const fuzz::Tally& tally = report.tally;
     JsonObject endings;
     for (size_t i = 0; i < tally.endings.size(); ++i) {
-      if (tally.endings[i] != 0) endings.add(kFaultNames[i], tally.endings[i]);
+      if (tally.endings[i] != 0) endings.emplace_back(kFaultNames[i], tally.endings[i]);
     }
     JsonObject failure;
     if (const auto& finding = report.finding) {
-      failure.add("seed", finding->seed)
-          .add("stage", name(finding->judgement.failed))
-          .add("message", finding->judgement.message)
-          .add("case", saved)
-          .add("replay", replay_command(*finding, saved));
+      failure = {{"seed", finding->seed},
+                 {"stage", name(finding->judgement.failed)},
+                 {"message", finding->judgement.message},
+                 {"case", saved},
+                 {"replay", replay_command(*finding, saved)}};
     }
-    JsonObject()
-        .add("ok", !report.finding)
-        .add("rtl", campaign_.with_rtl)
-        .add("programs", tally.programs)
-        .add("instructions", tally.instructions)
-        .add("rtl_cycles", tally.rtl_cycles)
-        .add("long_programs", tally.long_programs)
-        .add("inexact_programs", tally.inexact)
-        .add("worst_cycle_error", tally.worst_error)
-        .add("host_seconds", tally.seconds)
-        .add_json("faults", endings.text())
-        .add_json("failure", report.finding ? failure.text() : "null")
-        .print();
+    print_json({{"ok", !report.finding},
+                {"rtl", campaign_.with_rtl},
+                {"programs", tally.programs},
+                {"instructions", tally.instructions},
+                {"rtl_cycles", tally.rtl_cycles},
+                {"long_programs", tally.long_programs},
+                {"inexact_programs", tally.inexact},
+                {"worst_cycle_error", tally.worst_error},
+                {"host_seconds", tally.seconds},
+                {"faults", endings},
+                {"failure", report.finding ? JsonOutput(failure) : JsonOutput()}});
   }
 
   void print_text(const fuzz::Report& report, const std::string& saved) const {

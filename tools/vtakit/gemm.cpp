@@ -138,19 +138,17 @@ class Gemm {
 
   void report(const Performance& p, DType result) const {
     if (json_) {
-      JsonObject()
-          .add("ok", true)
-          .add("m", p.m)
-          .add("k", p.k)
-          .add("n", p.n)
-          .add("dtype", name(result))
-          .add("operations", p.operations())
-          .add("cycles", p.cycles)
-          .add("kernel_seconds", p.kernel_seconds)
-          .add("total_seconds", p.total_seconds)
-          .add("kernel_efficiency", p.efficiency(p.kernel_seconds))
-          .add("total_efficiency", p.efficiency(p.total_seconds))
-          .print();
+      print_json({{"ok", true},
+                  {"m", p.m},
+                  {"k", p.k},
+                  {"n", p.n},
+                  {"dtype", name(result)},
+                  {"operations", p.operations()},
+                  {"cycles", p.cycles},
+                  {"kernel_seconds", p.kernel_seconds},
+                  {"total_seconds", p.total_seconds},
+                  {"kernel_efficiency", p.efficiency(p.kernel_seconds)},
+                  {"total_efficiency", p.efficiency(p.total_seconds)}});
     } else if (csv_) {
       fmt::print(
           "DATA_CSV:,DdrWidth,Freq,M,K,N,Ops,TimeKernelMs,TimeApiMs,EffKernelPct,EffApiPct,"

@@ -179,11 +179,11 @@ class Op {
 
     const std::string schedule = to_string(chain.choices().front().schedule);
     if (json_) {
-      to_json(result)
-          .add("schedule", schedule)
-          .add("schedule_seconds", schedule_seconds)
-          .add("pack_seconds", pack_seconds)
-          .print();
+      JsonObject object = to_json(result);
+      object.emplace_back("schedule", schedule);
+      object.emplace_back("schedule_seconds", schedule_seconds);
+      object.emplace_back("pack_seconds", pack_seconds);
+      print_json(object);
       return result.ok() ? kSuccess : kProgramIsWrong;
     }
     if (result.ok()) {

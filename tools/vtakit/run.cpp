@@ -59,7 +59,7 @@ class RunCommand {
     }
 
     if (json_) {
-      to_json(best).print();
+      print_json(to_json(best));
     } else {
       if (best.ok()) {
         fmt::print("ok       {} ({} on the host)\n{}", compared(program, options),

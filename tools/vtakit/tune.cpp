@@ -49,17 +49,16 @@ class Tune {
     if (options_.backend != "sim" || design_ != device.design()) tuning_.device = &device;
     if (exhaustive_) tuning_.cache.clear();
 
-    JsonObject report;
-    report.add("ok", true);
-    if (fits_) report.add_json("fit", fit(device).text());
-    std::vector<std::string> results;
+    JsonObject report{{"ok", true}};
+    if (fits_) report.emplace_back("fit", fit(device));
+    std::vector<JsonObject> results;
     for (const ops::Workload& workload : workloads) {
       show_task(fmt::format("workload {} of {}", results.size() + 1, workloads.size()));
-      results.push_back(tune(workload).text());
+      results.push_back(tune(workload));
     }
-    report.add_json("workloads", json_array(results));
+    report.emplace_back("workloads", results);
     if (!workloads.empty()) conclude(double(workloads.size()), report);
-    if (json_) report.print();
+    if (json_) print_json(report);
     return kSuccess;
   }
 
@@ -79,15 +78,14 @@ class Tune {
     const ops::FitReport fitted = ops::fit_predictor(device, design_, tuning_.predictor, fit_);
     say("wrote {}, from {}. On the shapes kept back:\n", tuning_.predictor.string(),
         counted(fitted.measurements, "measurement"));
-    JsonObject object;
-    object.add("measurements", fitted.measurements);
+    JsonObject object{{"measurements", fitted.measurements}};
     for (const auto& [title, accuracy] :
          {std::pair{"before", fitted.before}, {"after", fitted.after}}) {
       say("  {:<7}predictions are {:.1f}% off, and the first choice {:.1f}% slower than the best "
           "measured\n",
           title, 100 * accuracy.error, 100 * accuracy.regret);
-      object.add_json(
-          title, JsonObject().add("error", accuracy.error).add("regret", accuracy.regret).text());
+      object.emplace_back(title,
+                          JsonObject{{"error", accuracy.error}, {"regret", accuracy.regret}});
     }
     return object;
   }
@@ -107,14 +105,13 @@ class Tune {
         : choice.trials == 0 ? "predicted"
                              : counted(choice.trials, "trial"),
         counted(choice.candidates, "schedule"), duration(seconds), to_string(choice.schedule));
-    JsonObject object;
-    object.add("workload", to_string(workload))
-        .add("cycles", choice.cycles)
-        .add("schedule", to_string(choice.schedule))
-        .add("candidates", choice.candidates)
-        .add("trials", choice.trials)
-        .add("cached", choice.cached)
-        .add("seconds", seconds);
+    JsonObject object{{"workload", to_string(workload)},
+                      {"cycles", choice.cycles},
+                      {"schedule", to_string(choice.schedule)},
+                      {"candidates", choice.candidates},
+                      {"trials", choice.trials},
+                      {"cached", choice.cached},
+                      {"seconds", seconds}};
     if (!exhaustive_) return object;
 
     const uint64_t best = choose(ops::Tuning::kExhaustive).cycles;
@@ -124,14 +121,17 @@ class Tune {
     untuned_regrets_ += excess(untuned);
     say("  {:.2f}% above the best of all, and untuned {:.2f}%\n", 100 * excess(choice.cycles),
         100 * excess(untuned));
-    return object.add("exhaustive_cycles", best).add("untuned_cycles", untuned);
+    object.emplace_back("exhaustive_cycles", best);
+    object.emplace_back("untuned_cycles", untuned);
+    return object;
   }
 
   void conclude(double count, JsonObject& report) const {
     if (exhaustive_) {
       say("mean: {:.2f}% above exhaustive search, in at most {} a shape; untuned {:.2f}%\n",
           100 * regrets_ / count, duration(slowest_), 100 * untuned_regrets_ / count);
-      report.add("regret", regrets_ / count).add("untuned_regret", untuned_regrets_ / count);
+      report.emplace_back("regret", regrets_ / count);
+      report.emplace_back("untuned_regret", untuned_regrets_ / count);
     } else if (tuning_.trials != 0 && !tuning_.cache.empty()) {
       say("The winners are in {0}; use them with --cache {0}\n", tuning_.cache.string());
     }

@@ -10,34 +10,33 @@
 namespace vtakit::cli {
 namespace {
 
-std::string json_of(const Difference& difference) {
-  JsonObject json;
-  json.add("run", difference.run)
-      .add_json("instruction",
-                difference.instruction ? std::to_string(*difference.instruction) : "null")
-      .add("buffer", difference.buffer == Memory::Out ? "dram" : name(difference.buffer))
-      .add("index", difference.index)
-      .add("lane", difference.lane)
-      .add("model", difference.model)
-      .add("rtl", difference.rtl)
-      .add("message", to_string(difference));
-  return json.text();
+JsonOutput json_of(const Difference& difference) {
+  JsonObject json{
+      {"run", difference.run},
+      {"instruction", difference.instruction ? JsonOutput(*difference.instruction) : JsonOutput()},
+      {"buffer", difference.buffer == Memory::Out ? "dram" : name(difference.buffer)},
+      {"index", difference.index},
+      {"lane", difference.lane},
+      {"model", difference.model},
+      {"rtl", difference.rtl},
+      {"message", to_string(difference)}};
+  return json;
 }
 
 bool rtl_has_ended(const Verification& result) {
   return result.model.ok() ? result.ok() : result.rtl.mismatch.has_value();
 }
 
-void print_json(const Verification& result) {
-  JsonObject json;
-  json.add("ok", result.ok())
-      .add("instructions", result.instructions)
-      .add_json("difference", result.difference ? json_of(*result.difference) : "null");
-  if (!result.breach.empty()) json.add("breach", result.breach);
-  if (result.drift) json.add("drift", to_string(*result.drift));
-  json.add_json("model", to_json(result.model).text());
+void print_object(const Verification& result) {
+  JsonObject json{{"ok", result.ok()},
+                  {"instructions", result.instructions},
+                  {"difference", result.difference ? json_of(*result.difference) : JsonOutput()}};
+  if (!result.breach.empty()) json.emplace_back("breach", result.breach);
+  if (result.drift) json.emplace_back("drift", to_string(*result.drift));
+  json.emplace_back("model", to_json(result.model));
   const bool has_result = rtl_has_ended(result) || !result.rtl.ok();
-  json.add_json("rtl", has_result ? to_json(result.rtl).text() : "null").print();
+  json.emplace_back("rtl", has_result ? JsonOutput(to_json(result.rtl)) : JsonOutput());
+  print_json(json);
 }
 
 void print_text(const Verification& result) {
@@ -79,7 +78,7 @@ class Verify {
   int run() {
     device_.progress = show_cycle;
     const Verification result = verify(source_.load(device_.design.config), device_);
-    json_ ? print_json(result) : print_text(result);
+    json_ ? print_object(result) : print_text(result);
     return result.ok() ? kSuccess : kProgramIsWrong;
   }
 

@@ -1,78 +1,53 @@
 #include "cli/output.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
-#include <cmath>
 #include <utility>
-
-#include "vtakit/support/json.hpp"
 
 namespace vtakit::cli {
 namespace {
 
 std::string printed;
 
-std::vector<std::string> each_as_json(const std::vector<Diagnostic>& diagnostics) {
-  std::vector<std::string> items;
-  items.reserve(diagnostics.size());
-  for (const Diagnostic& diagnostic : diagnostics) {
-    items.push_back(JsonObject()
-                        .add("severity", name(diagnostic.severity))
-                        .add("kind", name(diagnostic.kind))
-                        .add("instruction", diagnostic.instruction)
-                        .add("message", diagnostic.message)
-                        .text());
-  }
-  return items;
+JsonObject diagnostic_object(Severity severity, std::string_view kind,
+                             const JsonOutput& instruction, const std::string& message) {
+  return {{"severity", name(severity)},
+          {"kind", kind},
+          {"instruction", instruction},
+          {"message", message}};
 }
 
 }  // namespace
 
-JsonObject& JsonObject::add_json(std::string_view key, std::string_view json) {
-  members_ += fmt::format("{}{}: {}", members_.empty() ? "" : ", ", json_string(key), json);
-  return *this;
-}
+void print_json(JsonObject object) { printed = JsonOutput(std::move(object)).line() + "\n"; }
 
-JsonObject& JsonObject::add(std::string_view key, std::string_view text) {
-  return add_json(key, json_string(text));
-}
+std::string take_printed_json() { return std::exchange(printed, {}); }
 
-JsonObject& JsonObject::add(std::string_view key, double number) {
-  return add_json(key, std::isfinite(number) ? fmt::format("{:.6g}", number) : "null");
-}
-
-void JsonObject::print() const { printed = text() + "\n"; }
-
-std::string JsonObject::take_printed() { return std::exchange(printed, {}); }
-
-std::string json_array(const std::vector<std::string>& items) {
-  return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-std::string to_json(const std::vector<Diagnostic>& diagnostics) {
-  return json_array(each_as_json(diagnostics));
+std::vector<JsonObject> to_json(const std::vector<Diagnostic>& diagnostics) {
+  std::vector<JsonObject> items;
+  items.reserve(diagnostics.size());
+  for (const Diagnostic& one : diagnostics) {
+    items.push_back(diagnostic_object(one.severity, name(one.kind), one.instruction, one.message));
+  }
+  return items;
 }
 
 JsonObject to_json(const ReplayResult& result) {
   JsonObject counters;
-  for (size_t i = 1; i < kCounterNames.size(); ++i)
-    counters.add(kCounterNames[i], result.counters.values[i]);
-  std::vector<std::string> diagnostics = each_as_json(result.diagnostics);
-  if (result.mismatch) {
-    diagnostics.push_back(JsonObject()
-                              .add("severity", name(Severity::Error))
-                              .add("kind", "mismatch")
-                              .add_json("instruction", "null")
-                              .add("message", to_string(*result.mismatch))
-                              .text());
+  for (size_t i = 1; i < kCounterNames.size(); ++i) {
+    counters.emplace_back(kCounterNames[i], result.counters.values[i]);
   }
-  JsonObject object;
-  object.add("ok", result.ok())
-      .add("cycles", result.counters.cycles())
-      .add("host_seconds", result.host_seconds)
-      .add_json("counters", counters.text())
-      .add_json("diagnostics", json_array(diagnostics));
-  if (result.faulted_run) object.add("faulted_run", *result.faulted_run);
+  std::vector<JsonObject> diagnostics = to_json(result.diagnostics);
+  if (result.mismatch) {
+    diagnostics.push_back(
+        diagnostic_object(Severity::Error, "mismatch", JsonOutput(), to_string(*result.mismatch)));
+  }
+  JsonObject object{{"ok", result.ok()},
+                    {"cycles", result.counters.cycles()},
+                    {"host_seconds", result.host_seconds},
+                    {"counters", counters},
+                    {"diagnostics", diagnostics}};
+  if (result.faulted_run) object.emplace_back("faulted_run", *result.faulted_run);
   return object;
 }
 

@@ -26,7 +26,7 @@ void prepare_process() {
 
 // Through stdio, since fmt throws where a write fails.
 int refuse(const std::string& message, bool json) {
-  if (json) JsonObject().add("ok", false).add("error", message).print();
+  if (json) print_json({{"ok", false}, {"error", message}});
   std::fflush(stdout);
   std::fprintf(stderr, "error: %s\n", message.c_str());
   return kBadUsage;
@@ -38,7 +38,7 @@ int run_reporting_faults(bool json, const std::function<int()>& command) {
     return command();
   } catch (const Fault& fault) {
     if (json) {
-      JsonObject().add("ok", false).add_json("diagnostics", to_json(fault.diagnostics())).print();
+      print_json({{"ok", false}, {"diagnostics", to_json(fault.diagnostics())}});
     }
     print_diagnostics(fault.diagnostics());
     return kProgramIsWrong;
@@ -61,7 +61,7 @@ int supervise(bool json, const std::function<int()>& command) {
     if (std::ferror(stdout) == 0) status = refuse(error.what(), json);
   }
 
-  std::fputs(JsonObject::take_printed().c_str(), stdout);
+  std::fputs(take_printed_json().c_str(), stdout);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     return refuse("cannot write to standard output", false);
   }

@@ -13,6 +13,7 @@
 namespace vtakit {
 
 class JsonInput;
+class JsonOutput;
 
 /// What a vta_config.json says.
 struct ConfigFile {
@@ -28,6 +29,7 @@ Config parse_config(const JsonInput& object);
 /// HW_VER, or 0.0.2 if it is absent.
 HardwareVersion parse_hardware_version(const JsonInput& object);
 
+JsonOutput config_object(const Config& config);
 /// The text of a vta_config.json.
 std::string to_json(const Config& config);
 

@@ -151,6 +151,4 @@ std::string JsonInput::text() const {
   return json(value_).get<std::string>();
 }
 
-std::string json_string(std::string_view text) { return quote(text); }
-
 }  // namespace vtakit
