@@ -18,7 +18,7 @@ target_compile_options(vtakit_verilated PRIVATE -w)
 # reconfigure.
 target_include_directories(vtakit_verilated PRIVATE
   src ${PROJECT_SOURCE_DIR}/support/include ${PROJECT_SOURCE_DIR}/isa/include
-  ${PROJECT_SOURCE_DIR}/driver/include)
+  ${PROJECT_SOURCE_DIR}/driver/include ${PROJECT_SOURCE_DIR}/harness/include)
 
 # Turning wide copies into loops, and splitting always blocks, each slow this design by 5 to 8%.
 # With --x-initial unique, src/power_up.cpp can choose the first values at run time.
@@ -64,7 +64,7 @@ configure_file(src/variants.cpp.in variants.cpp @ONLY)
 target_sources(vtakit_verilated PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/variants.cpp)
 
 vtakit_library(hw $<TARGET_OBJECTS:vtakit_verilated>)
-target_link_libraries(vtakit_hw PUBLIC vtakit::driver PRIVATE ZLIB::ZLIB Threads::Threads)
+target_link_libraries(vtakit_hw PUBLIC vtakit::harness PRIVATE ZLIB::ZLIB Threads::Threads)
 
 target_include_directories(vtakit_hw SYSTEM PRIVATE
   ${VERILATOR_ROOT}/include ${VERILATOR_ROOT}/include/vltstd)

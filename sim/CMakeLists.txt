@@ -1,5 +1,5 @@
 vtakit_library(sim)
-target_link_libraries(vtakit_sim PUBLIC vtakit::driver)
+target_link_libraries(vtakit_sim PUBLIC vtakit::harness)
 # What the compiler inlines here decides the model's speed, and must not shift with the batches.
 set_target_properties(vtakit_sim PROPERTIES UNITY_BUILD OFF)
 if(hwy_FOUND)

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "pins.hpp"
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 
 namespace vtakit::hw {
 

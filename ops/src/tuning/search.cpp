@@ -6,7 +6,7 @@
 #include "tuning/cache.hpp"
 #include "tuning/correction.hpp"
 #include "tuning/schedules.hpp"
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 #include "vtakit/sim/estimate.hpp"
 
 namespace vtakit::ops {

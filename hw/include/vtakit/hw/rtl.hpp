@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 
 namespace vtakit::hw {
 

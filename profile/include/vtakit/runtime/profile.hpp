@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "vtakit/driver/device.hpp"
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 
 // Where the cycles go. docs/profiling.md describes each view.
 

@@ -7,7 +7,7 @@
 
 #include "vtakit/driver/device.hpp"
 #include "vtakit/driver/linux_board.hpp"
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 
 namespace vtakit {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "vtakit/driver/dram.hpp"
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 #include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/registers.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 #include "vtakit/sim/accelerator.hpp"
 
 namespace vtakit::sim {

@@ -19,6 +19,7 @@ enum class Values : uint8_t {
   Scalar,  ///< The plain reference.
   None,    ///< Cycles and checks alone; stores leave DRAM as it is.
 };
+inline constexpr std::array<std::string_view, 3> kValuesNames{"simd", "scalar", "none"};
 
 struct SimulationOptions {
   /// When false, the device sees only what was flushed and the host only what was invalidated,

@@ -1,4 +1,4 @@
-#include "vtakit/driver/simulated_platform.hpp"
+#include "vtakit/harness/simulated_platform.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,2 @@
+vtakit_library(harness)
+target_link_libraries(vtakit_harness PUBLIC vtakit::driver)
