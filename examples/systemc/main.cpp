@@ -85,8 +85,7 @@ int sc_main(int argc, char** argv) {
         arguments.number("--steps", options.steps, "Time steps of the LSTM", 1, 1'000'000);
         arguments.number("--repeat", options.repeats, "Take each case's best time of this many", 1);
         arguments.flag("--no-dmi", options.no_dmi, "Send all DMA through b_transport");
-        cli::design_flags(arguments, options.device.design);
-        cli::checker_flags(arguments, options.device.simulation);
+        cli::device_flags(arguments, options.device, {OptionGroup::Design, OptionGroup::Checks});
         arguments.action([&] { return run(options); });
       });
 }

@@ -1,23 +1,10 @@
 #include <fmt/core.h>
 
 #include "bindings.hpp"
+#include "device_keywords.hpp"
 #include "lstm/accelerated.hpp"
 #include "shared_device.hpp"
 #include "vtakit/runtime/replay.hpp"
-
-namespace vtakit::python {
-
-inline constexpr std::array<std::string_view, 3> kValuesNames{"simd", "scalar", "none"};
-
-/// The faults that can be made warnings.
-enum class Allowed : uint8_t { Race, Uninitialised };
-inline constexpr std::array kAllowedNames{name(FaultKind::Race), name(FaultKind::Uninitialised)};
-
-}  // namespace vtakit::python
-
-VTAKIT_BY_NAME(Allocator, kAllocatorNames);
-VTAKIT_BY_NAME(Values, python::kValuesNames);
-VTAKIT_BY_NAME(python::Allowed, python::kAllowedNames);
 
 namespace vtakit::python {
 
@@ -36,27 +23,12 @@ SharedDevice::SharedDevice(const DeviceOptions& options, bool records_timeline)
 
 namespace {
 
-using Path = std::filesystem::path;
 using SharedProgram = OnDevice<LoadedProgram>;
 
-void open(SharedDevice* self, const std::string& backend, const Design& design, Target target,
-          const std::vector<Allowed>& allow, Values values, uint64_t max_cycles, bool coherent,
-          bool timeline, std::optional<uint64_t> stalls, std::optional<uint64_t> power_up,
-          const std::optional<Path>& wave, std::optional<uint32_t> board_address,
-          Allocator board_memory, const Path& board_root, bool board_check) {
-  if (max_cycles == 0) throw Error("max_cycles must be at least 1");
-  SimulationOptions simulation{.coherent = coherent,
-                               .values = values,
-                               .target = target,
-                               .stall_seed = stalls,
-                               .wave_file = wave.value_or(""),
-                               .power_up_seed = power_up};
-  for (const Allowed kind : allow) {
-    simulation.allowed.push_back(kind == Allowed::Race ? FaultKind::Race
-                                                       : FaultKind::Uninitialised);
-  }
-  const BoardOptions board{board_root, board_address, board_memory};
-  new (self) SharedDevice({backend, design, simulation, max_cycles, board, board_check}, timeline);
+void open(SharedDevice* self, const nb::str& backend, const Design& design, bool timeline,
+          const nb::kwargs& keywords) {
+  keywords["backend"] = backend;
+  new (self) SharedDevice(parse_keywords(design, keywords), timeline);
 }
 
 RunRecord run_loaded(const SharedDevice& self, const SharedProgram& program) {
@@ -128,14 +100,13 @@ void bind_device(nb::module_& m) {
   const nb::class_<SharedProgram> loaded(m, "LoadedProgram", "A program in device memory.");
 
   const DeviceOptions preset;
+  const std::string signature = fmt::format(
+      "def __init__(self, backend: str = '{}', design: Design = ..., *, timeline: bool = True{}) "
+      "-> None",
+      preset.backend, keyword_parameters());
   nb::class_<SharedDevice>(m, "Device", "An accelerator: the model (sim), the RTL or a board.")
       .def("__init__", open, "backend"_a = preset.backend, "design"_a = preset.design,
-           nb::kw_only(), "target"_a = preset.simulation.target, "allow"_a = nb::tuple(),
-           "values"_a = preset.simulation.values, "max_cycles"_a = preset.cycle_budget,
-           "coherent"_a = preset.simulation.coherent, "timeline"_a = true, "stalls"_a = nb::none(),
-           "power_up"_a = nb::none(), "wave"_a = nb::none(), "board_address"_a = nb::none(),
-           "board_memory"_a = preset.board.allocator, "board_root"_a = preset.board.root,
-           "board_check"_a = preset.check_launches)
+           nb::kw_only(), "timeline"_a = true, "options"_a, nb::sig(signature.c_str()))
       .def_prop_ro("backend", [](const SharedDevice& self) { return self.options().backend; })
       .def_prop_ro("design", [](const SharedDevice& self) { return self.design(); })
       .def_prop_ro("config", [](const SharedDevice& self) { return self.design().config; })

@@ -101,6 +101,7 @@ void Session::skip_values(bool skip) {
 
 void Session::write_outputs() {
   if (launcher_ != getpid()) return;
+  if (simulation_ != nullptr) simulation_->close_wave();
   if (recording_ && !recording_->result().runs.empty()) {
     write_case(recording_->result(), settings_.record);
   }

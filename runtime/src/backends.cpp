@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <sstream>
-
 #include "guarded_board.hpp"
 #include "vtakit/sim/model.hpp"
 #ifdef VTAKIT_HAS_RTL
@@ -65,18 +63,6 @@ std::vector<std::string> backend_names() {
   names.reserve(kBackends.size());
   for (const Backend& backend : kBackends) names.emplace_back(backend.name);
   return names;
-}
-
-void allow_faults(std::string kinds, SimulationOptions& options) {
-  for (char& letter : kinds) letter = letter == ',' ? ' ' : char(std::tolower(uint8_t(letter)));
-  std::istringstream list(kinds);
-  for (std::string kind; list >> kind;) {
-    const bool is_race = kind == name(FaultKind::Race);
-    if (!is_race && kind != name(FaultKind::Uninitialised) && kind != "uninitialized") {
-      throw Error(fmt::format("only race and uninitialised can be allowed, not \"{}\"", kind));
-    }
-    options.allowed.push_back(is_race ? FaultKind::Race : FaultKind::Uninitialised);
-  }
 }
 
 Device open_device(const DeviceOptions& options) {

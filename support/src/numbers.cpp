@@ -1,6 +1,7 @@
 #include "vtakit/support/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
+#include <strings.h>
 
 #include <charconv>
 
@@ -21,6 +22,13 @@ uint64_t parse_number(std::string_view text, uint64_t lowest, uint64_t highest) 
   const std::optional<uint64_t> value = to_number(text);
   if (value && *value >= lowest && *value <= highest) return *value;
   throw Error(fmt::format("\"{}\" is not a whole number from {} to {}", text, lowest, highest));
+}
+
+size_t parse_choice(const std::string& text, const std::vector<std::string>& names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (strcasecmp(text.c_str(), names[i].c_str()) == 0) return i;
+  }
+  throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(names, ", ")));
 }
 
 }  // namespace vtakit

@@ -18,8 +18,7 @@ namespace vtakit::cosim {
 namespace {
 
 struct Options {
-  Design design;
-  SimulationOptions simulation;
+  DeviceOptions device;
   uint32_t ram_address = 0;
   uint32_t ram_mebibytes = 64;
   std::vector<std::string> command;
@@ -69,8 +68,8 @@ class SharedRam final : public Dram {
 class Fpga {
  public:
   Fpga(const Options& options, Dram& dram)
-      : is_upstream_(options.simulation.target != Target::Vtakit),
-        model_(options.design, dram, options.simulation) {}
+      : is_upstream_(options.device.simulation.target != Target::Vtakit),
+        model_(options.device.design, dram, options.device.simulation) {}
 
   uint32_t serve(const Request& request) {
     const bool is_ours = request.offset % reg::kBlockBytes > reg::kAccBase % reg::kBlockBytes;
@@ -162,8 +161,7 @@ int main(int argc, char** argv) {
         arguments.require("command");
         arguments.number("--ram-address", options.ram_address, "Where the shared memory starts");
         arguments.number("--ram-size", options.ram_mebibytes, "Its size in MiB", 1, 2047);
-        cli::design_flags(arguments, options.design);
-        cli::checker_flags(arguments, options.simulation);
+        cli::device_flags(arguments, options.device, {OptionGroup::Design, OptionGroup::Checks});
         arguments.action([&] { return cosim::run(options); });
       });
 }

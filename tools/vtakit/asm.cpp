@@ -14,18 +14,18 @@ class Asm {
     output_folder_flag(arguments, "-o,--output", "FOLDER", folder_,
                        "The new case, with a raw file for each block");
     arguments.require("--output");
-    config_flag(arguments, config_);
+    device_flag(arguments, device_, "config");
   }
 
   int run() const {
-    write_case(read_assembly(file_, config_).program, folder_);
+    write_case(read_assembly(file_, device_.design.config).program, folder_);
     return kSuccess;
   }
 
  private:
   std::string file_;
   std::string folder_;
-  Config config_;
+  DeviceOptions device_;
 };
 
 const Register kAsm("asm", "Turn assembly into a case", bind<Asm>);

@@ -27,12 +27,12 @@ class Info {
  public:
   void declare(Arguments& arguments) {
     arguments.flag("--json", json_, "Print one JSON object");
-    board_flags(arguments, board_);
+    device_flags(arguments, device_, {OptionGroup::Board});
   }
-  int run() const { return print(survey_board(board_), json_) ? kSuccess : kBadUsage; }
+  int run() const { return print(survey_board(device_.board), json_) ? kSuccess : kBadUsage; }
 
  private:
-  BoardOptions board_;
+  DeviceOptions device_;
   bool json_ = false;
 };
 
@@ -47,11 +47,11 @@ class LoadBitstream {
                            uint32_t(Arguments::parse_number(typed, 1, kFastestFpgaClockMhz));
                      });
     arguments.flag("--json", json_, "Print one JSON object");
-    board_flags(arguments, board_);
+    device_flags(arguments, device_, {OptionGroup::Board});
   }
 
   int run() const {
-    const auto [design, part, mhz] = load_bitstream(file_, clock_mhz_, board_);
+    const auto [design, part, mhz] = load_bitstream(file_, clock_mhz_, device_.board);
     if (json_) {
       print_json({{"ok", true}, {"design", design}, {"part", part}, {"clock_mhz", mhz}});
     } else {
@@ -63,7 +63,7 @@ class LoadBitstream {
  private:
   std::string file_;
   std::optional<uint32_t> clock_mhz_;
-  BoardOptions board_;
+  DeviceOptions device_;
   bool json_ = false;
 };
 

@@ -14,12 +14,11 @@ class Check {
   void declare(Arguments& arguments) {
     arguments.flag("--json", json_, "Print one JSON object");
     source_.declare(arguments);
-    design_flags(arguments, options_.design, source_.version());
-    checker_flags(arguments, options_.simulation);
+    device_flags(arguments, options_, {OptionGroup::Design, OptionGroup::Checks});
   }
 
   int run() {
-    const Case program = source_.load(options_.design.config);
+    const Case program = source_.load(options_);
     options_.design.config = program.config;
     Device device = open_device(options_);
     // In one stride: the driver's polls would take as long as the program has cycles.

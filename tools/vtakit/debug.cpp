@@ -69,12 +69,11 @@ class Debug {
     arguments.text("-x,--commands", "FILE", script_, "Follow these commands, then leave");
     arguments.flag("-i,--interactive", stays_, "After those commands, ask for more");
     source_.declare(arguments);
-    design_flags(arguments, options_.design, source_.version());
-    checker_flags(arguments, options_.simulation);
+    device_flags(arguments, options_, {OptionGroup::Design, OptionGroup::Checks});
   }
 
   int run() {
-    DebugSession session(source_.load(options_.design.config), options_);
+    DebugSession session(source_.load(options_), options_);
     Debugger debugger(session, source_, interrupted);
     if (script_.empty() && !stays_ && isatty(STDIN_FILENO) == 0) script_ = "/dev/stdin";
     if (!script_.empty()) follow_script(debugger, script_);

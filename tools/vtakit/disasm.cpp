@@ -15,12 +15,12 @@ class Disasm {
   void declare(Arguments& arguments) {
     output_file_flag(arguments, "-o,--output", "FILE.vta", file_, "In place of standard output");
     arguments.flag("--no-values", no_values_, "Zeros for tensors, and no expected results");
-    config_flag(arguments, config_, source_.version());
+    device_flag(arguments, device_, "config");
     source_.declare(arguments);
   }
 
   int run() {
-    const Case program = source_.load_even_if_faulty(config_);
+    const Case program = source_.load_even_if_faulty(device_);
     const auto write = [&](std::ostream& out) { write_assembly(out, program, !no_values_); };
     file_.empty() ? write(std::cout) : write_file(file_, write);
     return kSuccess;
@@ -28,7 +28,7 @@ class Disasm {
 
  private:
   ProgramSource source_;
-  Config config_;
+  DeviceOptions device_;
   std::string file_;
   bool no_values_ = false;
 };

@@ -30,12 +30,13 @@ class Fuzz {
     arguments.flag("--keep", keeps_, "Save every program as a case, and not only a failure");
     arguments.text("--save", "FOLDER", folder_, "Where cases go [the current folder]");
     arguments.flag("--json", json_, "Print one JSON object");
-    design_flags(arguments, campaign_.design);
+    device_flags(arguments, device_, {OptionGroup::Design});
   }
 
   int run() {
     // Each program opens several devices. Handing their pages back takes a third of the time.
     mallopt(M_TOP_PAD, 64 << 20);
+    campaign_.design = device_.design;
     if (!has_seeds_ && campaign_.seconds != 0) campaign_.last_seed = UINT64_MAX;
     if (!fuzz::has_rtl() && !json_) fmt::print(stderr, "This build has no RTL: the model alone.\n");
     campaign_.with_rtl = fuzz::has_rtl() && !no_rtl_ && !campaign_.any_config;
@@ -148,6 +149,7 @@ class Fuzz {
     }
   }
 
+  DeviceOptions device_;
   fuzz::Campaign campaign_;
   std::string folder_;
   bool has_seeds_ = false;

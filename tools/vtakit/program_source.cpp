@@ -56,18 +56,19 @@ bool is_case(const std::filesystem::path& path) {
   return std::filesystem::is_directory(path) || path.extension() == ".json";
 }
 
-Case ProgramSource::load(const Config& config) {
-  Case program = load_even_if_faulty(config);
+Case ProgramSource::load(const DeviceOptions& options) {
+  Case program = load_even_if_faulty(options);
   if (uncovered_read_) throw Fault({*uncovered_read_});
   return program;
 }
 
-Case ProgramSource::load_even_if_faulty(const Config& config) {
+Case ProgramSource::load_even_if_faulty(const DeviceOptions& options) {
+  const Config& config = options.design.config;
   if (!path_.empty() && has_loose_) throw Error("give a case or loose files, not both");
   if (path_.empty() && loose_.instructions.empty())
     throw Error("give a case, a file of assembly, or --insn and its files");
   if (has_loose_) {
-    LooseProgram loose = read_loose_files(loose_, config, version_);
+    LooseProgram loose = read_loose_files(loose_, config, options.config_version);
     uncovered_read_ = loose.uncovered_read;
     return std::move(loose.program);
   }

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "vtakit/cases/loose_files.hpp"
+#include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
 
 namespace vtakit::cli {
@@ -12,14 +13,12 @@ namespace vtakit::cli {
 class ProgramSource {
  public:
   void declare(Arguments& arguments);
-  /// Where --config is to put the encoding of loose files.
-  HardwareVersion* version() { return &version_; }
 
-  /// `config` serves for whatever brings none of its own. Throws Fault if the program reads what no
+  /// --config serves for whatever brings none of its own. Throws Fault if the program reads what no
   /// loose file covers.
-  Case load(const Config& config);
+  Case load(const DeviceOptions& options);
   /// For showing a program, not for running it.
-  Case load_even_if_faulty(const Config& config);
+  Case load_even_if_faulty(const DeviceOptions& options);
 
   /// Prints the diagnostics and, for assembly, the line of the instruction at fault.
   void print_diagnostics(const ReplayResult& result) const;
@@ -35,7 +34,6 @@ class ProgramSource {
   std::string path_;
   LooseFiles loose_;
   bool has_loose_ = false;
-  HardwareVersion version_ = HardwareVersion::V0_0_2;
   std::optional<Diagnostic> uncovered_read_;
   std::vector<std::vector<uint32_t>> lines_;
 };

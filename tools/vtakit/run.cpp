@@ -28,11 +28,11 @@ class RunCommand {
     output_file_flag(arguments, "--report", "FILE.html", report_file_,
                      "Write a page: timeline, stalls, roofline");
     source_.declare(arguments);
-    device_flags(arguments, device_, source_.version());
+    device_flags(arguments, device_);
   }
 
   int run() {
-    const Case program = source_.load(device_.design.config);
+    const Case program = source_.load(device_);
     device_.design.config = program.config;
     for (const LooseFile& output : source_.outputs()) announce_file(output.path);
     ReplayOptions options{.compare = device_.simulation.values != Values::None};

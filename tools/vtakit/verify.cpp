@@ -11,7 +11,7 @@ namespace vtakit::cli {
 namespace {
 
 JsonOutput json_of(const Difference& difference) {
-  JsonObject json{
+  return JsonObject{
       {"run", difference.run},
       {"instruction", difference.instruction ? JsonOutput(*difference.instruction) : JsonOutput()},
       {"buffer", difference.buffer == Memory::Out ? "dram" : name(difference.buffer)},
@@ -20,7 +20,6 @@ JsonOutput json_of(const Difference& difference) {
       {"model", difference.model},
       {"rtl", difference.rtl},
       {"message", to_string(difference)}};
-  return json;
 }
 
 bool rtl_has_ended(const Verification& result) {
@@ -65,19 +64,19 @@ void print_text(const Verification& result) {
 class Verify {
  public:
   void declare(Arguments& arguments) {
-    SimulationOptions& simulation = device_.simulation;
     arguments.flag("--json", json_, "Print one JSON object");
-    arguments.number("--max-cycles", device_.cycle_budget, "The budget of one wait", 1);
-    arguments.choose("--values", {"simd", "scalar"}, 0, "How the model computes",
-                     [&](size_t i) { simulation.values = Values(i); });
-    rtl_flags(arguments, simulation);
+    device_flag(arguments, device_, "max-cycles");
+    device_flag(arguments, device_, "values");
     source_.declare(arguments);
-    design_flags(arguments, device_.design, source_.version());
+    device_flags(arguments, device_, {OptionGroup::Rtl, OptionGroup::Design});
   }
 
   int run() {
+    if (device_.simulation.values == Values::None) {
+      throw Error("verify compares values, and --values none computes none");
+    }
     device_.progress = show_cycle;
-    const Verification result = verify(source_.load(device_.design.config), device_);
+    const Verification result = verify(source_.load(device_), device_);
     json_ ? print_object(result) : print_text(result);
     return result.ok() ? kSuccess : kProgramIsWrong;
   }

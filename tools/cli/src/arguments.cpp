@@ -66,13 +66,7 @@ void Arguments::choose(const std::string& name, const std::vector<std::string>& 
                        size_t preset, const std::string& help,
                        const std::function<void(size_t)>& set) {
   option(name, "NAME", fmt::format("{}: {} [{}]", help, fmt::join(names, ", "), names.at(preset)),
-         [names, set](const std::string& typed) {
-           const auto found = std::ranges::find(names, CLI::detail::to_lower(typed));
-           if (found == names.end()) {
-             throw Error(fmt::format("\"{}\" is not one of {}", typed, fmt::join(names, ", ")));
-           }
-           set(size_t(found - names.begin()));
-         });
+         [names, set](const std::string& typed) { set(parse_choice(typed, names)); });
 }
 
 uint64_t Arguments::parse_number(std::string_view text, uint64_t lowest, uint64_t highest) {

@@ -1,22 +1,18 @@
 #pragma once
 
+#include <initializer_list>
+
 #include "cli/arguments.hpp"
-#include "vtakit/isa/hardware_version.hpp"
-#include "vtakit/runtime/backends.hpp"
+#include "vtakit/runtime/device_options.hpp"
 
 namespace vtakit::cli {
 
-/// --config. A command that reads packed instructions passes `version`, to learn their encoding.
-void config_flag(Arguments& arguments, Config& config, HardwareVersion* version = nullptr);
-/// That, --core, --bus-width, --memory-latency and --clock.
-void design_flags(Arguments& arguments, Design& design, HardwareVersion* version = nullptr);
-/// --allow and --target.
-void checker_flags(Arguments& arguments, SimulationOptions& options);
-/// --board-root, --board-address and --board-memory.
-void board_flags(Arguments& arguments, BoardOptions& options);
-/// --stalls, --power-up and --wave.
-void rtl_flags(Arguments& arguments, SimulationOptions& options);
-/// All of those, --backend, and the options of each back end.
-void device_flags(Arguments& arguments, DeviceOptions& options, HardwareVersion* version = nullptr);
+/// A flag for every device option. Long simulations then show their progress, too.
+void device_flags(Arguments& arguments, DeviceOptions& options);
+/// Only some groups, each under its heading.
+void device_flags(Arguments& arguments, DeviceOptions& options,
+                  std::initializer_list<OptionGroup> groups);
+/// One, by its name in the table.
+void device_flag(Arguments& arguments, DeviceOptions& options, std::string_view name);
 
 }  // namespace vtakit::cli
