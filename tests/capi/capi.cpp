@@ -2,6 +2,7 @@
 #include "client.hpp"
 #include "support/catch.hpp"
 #include "vtakit/runtime/case.hpp"
+#include "vtakit/runtime/device_options.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -14,6 +15,35 @@ TEST_CASE("a C program runs through the device calls and through the registers")
   CHECK(client({}).status == 0);
   CHECK(client({"VTAKIT_CORE=Fast"}, {"raw"}).status == 0);
   CHECK(client({}, {"huge"}).status == 0);
+}
+
+TEST_CASE("every device option is a flag and a variable, with one message") {
+  DeviceOptions unused;
+  for (const DeviceOption& option : option_table(unused)) {
+    if (option.name == "board-root") continue;  // Any text names a folder.
+    CAPTURE(option.name);
+    const std::string wrong = "/no/such/value";
+    const Outcome flag = run_program({"vtakit", "run", option.flag(), wrong});
+    const Outcome variable = client({option.variable() + "=" + wrong});
+    CHECK((flag.status == 2 && variable.status == 2));
+    const std::string opening = "error: " + option.flag();
+    REQUIRE(flag.err.starts_with(opening));
+    CHECK(mentions(variable.err, option.variable() + flag.err.substr(opening.size())));
+  }
+}
+
+TEST_CASE("variables reach the design, the model and the RTL") {
+  const Scratch scratch;
+  CHECK(client({"VTAKIT_MAX_CYCLES=2000"}).status == 0);
+  CHECK(mentions(client({"VTAKIT_MAX_CYCLES=2000", "VTAKIT_MEMORY_LATENCY=1000"}).err,
+                 "error[timeout]"));
+  const std::string record = "VTAKIT_RECORD=" + (scratch / "case").string();
+  CHECK(mentions(client({"VTAKIT_VALUES=none", record}).err, "VTAKIT_RECORD needs values"));
+  if (HAS_RTL) {
+    const std::string wave = scratch / "wave.fst";
+    CHECK(client({"VTAKIT_BACKEND=rtl", "VTAKIT_STALLS=1", "VTAKIT_WAVE=" + wave}).status == 0);
+    CHECK(std::filesystem::file_size(wave) > 1000);
+  }
 }
 
 TEST_CASE("the header and the library follow another configuration") {

@@ -87,6 +87,28 @@ def test_misuse_names_its_cause(misuse, words):
         misuse()
 
 
+def test_device_keywords_are_the_commands_options(tmp_path):
+    (tmp_path / "config.json").write_text(Config(block=8).to_json())
+    device = Device(
+        design=Design(memory_latency=7, clock_mhz=50),
+        config=tmp_path / "config.json",
+        core="Fast",
+        bus_bits=np.int64(128),
+        clock_mhz=None,
+    )
+    assert device.design == Design(
+        Config(block=8), core="fast", bus_bits=128, memory_latency=7, clock_mhz=50
+    )
+    with pytest.raises(vtakit.Error, match='^core: "slow" is not one of base, fast$'):
+        Device(core="slow")
+    with pytest.raises(vtakit.Error, match='^allow: "deadlock" is not one of race'):
+        Device(allow=["race", "deadlock"])
+    with pytest.raises(vtakit.Error, match="^max_cycles: "):
+        Device(max_cycles=0)
+    with pytest.raises(TypeError, match="no keyword 'cores'"):
+        Device(cores="fast")
+
+
 def test_a_board_is_opened_below_its_root(tmp_path):
     with pytest.raises(vtakit.Error, match="Zynq"):
         Device("board", board_root=tmp_path)
