@@ -2,6 +2,7 @@
 
 #include "support/catch.hpp"
 #include "support/support.hpp"
+#include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/support/json.hpp"
 #include "vtakit/support/table.hpp"
