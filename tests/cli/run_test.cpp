@@ -107,7 +107,7 @@ TEST_CASE("a damaged case has exit status 2, and its cause is named") {
            {"uop.bin", "lost.bin", "no such file"},
            {"\"expect\"", "\"expected\"", "unknown key"},
            {"\"LOG_ACC_WIDTH\": 5", "\"LOG_ACC_WIDTH\": 4", "config.LOG_ACC_WIDTH"},
-           {"]}]}", "", "not valid JSON"}}) {
+           {"\n}", "", "not valid JSON"}}) {
     CHECK_THAT(refused([&](const fs::path& folder) {
                  std::string text = read_file(folder / "case.json", 1 << 20);
                  write_file(folder / "case.json",

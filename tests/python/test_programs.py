@@ -88,7 +88,7 @@ def test_misuse_names_its_cause(misuse, words):
 
 
 def test_device_keywords_are_the_commands_options(tmp_path):
-    (tmp_path / "config.json").write_text(Config(block=8).to_json())
+    (tmp_path / "config.json").write_text(Config(block=32).to_json())
     device = Device(
         design=Design(memory_latency=7, clock_mhz=50),
         config=tmp_path / "config.json",
@@ -97,7 +97,7 @@ def test_device_keywords_are_the_commands_options(tmp_path):
         clock_mhz=None,
     )
     assert device.design == Design(
-        Config(block=8), core="fast", bus_bits=128, memory_latency=7, clock_mhz=50
+        Config(block=32), core="fast", bus_bits=128, memory_latency=7, clock_mhz=50
     )
     with pytest.raises(vtakit.Error, match='^core: "slow" is not one of base, fast$'):
         Device(core="slow")
