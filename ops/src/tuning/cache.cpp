@@ -104,18 +104,15 @@ std::optional<Winner> find_winner(const std::filesystem::path& folder, const Cac
 }
 
 void keep_winner(const std::filesystem::path& folder, const CacheKey& key, const Winner& winner) {
-  std::string text = fmt::format(
-      "{{\"format\": {},\n \"problem\": {},\n \"backend\": {}, \"cycles\": {}, \"trials\": {},\n "
-      "\"columns_outside\": {}",
-      kCacheFormat, json_string(key.problem), json_string(key.backend), winner.cycles,
-      winner.trials, winner.schedule.columns_outside);
-  for_each_number(winner.schedule, [&](std::string_view name, int64_t number) {
-    text += fmt::format(", \"{}\": {}", name, number);
-  });
+  JsonObject entry{{"format", kCacheFormat},  {"problem", key.problem},
+                   {"backend", key.backend},  {"cycles", winner.cycles},
+                   {"trials", winner.trials}, {"columns_outside", winner.schedule.columns_outside}};
+  for_each_number(winner.schedule,
+                  [&](std::string_view name, int64_t number) { entry.emplace_back(name, number); });
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) refuse("cannot make the cache folder {}: {}", folder.string(), error.message());
-  write_file(entry_of(folder, key, kCacheFormat), text + "}\n");
+  write_file(entry_of(folder, key, kCacheFormat), JsonOutput(entry).indented());
 }
 
 }  // namespace vtakit::ops

@@ -180,8 +180,8 @@ void Correction::require_replaceable(const std::filesystem::path& file) {
 }
 
 void Correction::save(const std::filesystem::path& file, const Design& design) const {
-  write_file(file, fmt::format("{{\"format\": {}, \"design\": {}, \"weights\": [{}]}}\n", format_,
-                               json_string(identify(design)), fmt::join(weights_, ",")));
+  const JsonObject stored{{"format", format_}, {"design", identify(design)}, {"weights", weights_}};
+  write_file(file, JsonOutput(stored).line() + "\n");
 }
 
 }  // namespace vtakit::ops
