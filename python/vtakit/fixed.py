@@ -39,7 +39,7 @@ class Fixed:
     def to_float(self) -> NDArray[np.floating[Any]]:
         """The real values: as float32 where that holds them exactly, or else as float64."""
         is_short = self.values.itemsize <= 2 and abs(self.iwl or 0) <= 100
-        reals = self.values.astype(np.float32 if is_short else np.float64)
+        reals: NDArray[Any] = self.values.astype(np.float32 if is_short else np.float64)
         reals /= _scale(self.values.dtype, self.iwl)
         return reals
 

@@ -91,3 +91,29 @@ def test_scaled_add_rounds_once():
 
     fixed = vtakit.scaled_add([(a, 0.7311), (b, -0.2093)], 17.26, clip=(-100, None))
     assert np.abs(fixed.to_float() - real).max() <= 2.0 ** (fixed.iwl - 15)
+
+
+@pytest.mark.parametrize("target", ["vtakit", "upstream-hls"])
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("seed", range(6))
+def test_requantising_is_as_close_as_float32(seed, dtype, target):
+    random = np.random.default_rng(seed)
+    depth = (4, 64, 3000)[seed % 3]
+    x = random.integers(-128, 128, (40, depth), dtype=np.int8)
+    w = random.integers(-128, 128, (depth, 21), dtype=np.int8)
+    scale = random.uniform(0.2, 3, 21) / (100 * np.sqrt(depth))
+    bias = random.integers(-30_000, 30_000, 21)
+    if seed % 2:
+        scale = 2 ** np.round(np.log2(scale))
+    else:  # Trained networks have channels that are dead, or stuck at a limit.
+        scale[0], bias[1], bias[2] = 1.3e-12, 2**30, -(2**30)
+    offset, clip = random.integers(-20, 100), ((None, None), (5, 90))[seed // 3]
+
+    device = vtakit.Device(target=target)
+    options = {"bias": bias, "scale": scale, "offset": offset, "clip": clip, "rounding": "nearest"}
+    result = vtakit.matmul(x, w, dtype=dtype, device=device, **options)
+    limits = np.iinfo(dtype)
+    real = np.clip((x.astype(int) @ w + bias) * scale + offset, limits.min, limits.max)
+    real = real if clip[0] is None else np.clip(real, *clip)
+    assert not device.last_run.warnings
+    assert np.abs(result - real).max() <= (0.5 if seed % 2 else 0.5003)

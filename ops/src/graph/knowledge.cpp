@@ -120,7 +120,7 @@ void Graph::accept(const Tensor& input, const View& given) {
            to_string(input.shape()), name(given.type), to_string(given.shape));
   }
   if (value.known.is_frozen) {
-    refuse("the chain has worked out other constants from these weights; make them with input()");
+    refuse("the chain has worked out other constants from this one; make it with input()");
   }
   if (const std::optional<Interval> bounds = value.known.bounds;
       bounds || size_of(value.type) > 2) {

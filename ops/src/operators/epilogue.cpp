@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "operators/requantise.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
@@ -13,6 +14,15 @@ constexpr Interval kLikelyBias{-(1 << 30), 1 << 30};
 constexpr Interval kLikelyOffset{-(1 << 29), 1 << 29};
 // How far below the result's last place a value is kept while a slope is still to come.
 constexpr int kGuardBits = 8;
+
+// One number for each channel, or for all, in the lanes.
+Wide each_channel(const Sums& sums, std::string_view what, const std::vector<int64_t>& numbers) {
+  if (const auto [lo, hi] = std::ranges::minmax(numbers); lo == hi) return Wide::constant(lo);
+  Graph& graph = Graph::of(sums.input);
+  const Tensor tensor = graph.constant(Array({numbers, {std::ssize(numbers)}}));
+  graph.look_at(tensor);
+  return sums.read(what, tensor);
+}
 
 // A scale or a slope with its shift: for each channel, or for all, number / 2^shift.
 class Factor {
@@ -49,8 +59,13 @@ class Factor {
       mantissas.push_back(rounded.mantissa);
       shifts.push_back(shift + rounded.fraction);
     }
-    const Wide mantissa = each_channel(sums, mantissas);
-    return {mantissa, each_channel(sums, shifts).lane()};
+    const Wide mantissa = each_channel(sums, name_, mantissas);
+    return {mantissa, each_channel(sums, name_, shifts).lane()};
+  }
+
+  double of_channel(size_t channel) const {
+    const auto& [number, shift] = channels_[channel % channels_.size()];
+    return std::ldexp(number, -shift);
   }
 
   Range range;
@@ -63,14 +78,6 @@ class Factor {
     double number;
     int shift;
   };
-
-  Wide each_channel(const Sums& sums, const std::vector<int64_t>& numbers) const {
-    if (const auto [lo, hi] = std::ranges::minmax(numbers); lo == hi) return Wide::constant(lo);
-    Graph& graph = Graph::of(sums.input);
-    const Tensor tensor = graph.constant(Array({numbers, {std::ssize(numbers)}}));
-    graph.look_at(tensor);
-    return sums.read(name_, tensor);
-  }
 
   std::string name_;
   std::vector<Channel> channels_;
@@ -95,6 +102,7 @@ class EpilogueCompiler {
 
   Finished compile() {
     const NumberFormat format = choose_format();
+    if (const std::optional<Lane> byte = requantised(format)) return {format, *byte};
     const int fraction = working_fraction(format);
     const bool rounds_again = fraction != format.fraction_bits();
     // Rounding twice is as good as once if the first goes down, or both go up.
@@ -190,6 +198,59 @@ class EpilogueCompiler {
     if (epilogue_.as_gemx && !outlook.is_fixed)
       y = Range::of(DType::Int64);  // It may have wrapped.
     return clipped(y, lowest_, highest_);
+  }
+
+  // The real value for each channel, if the tensor is a constant that varies in no other way.
+  std::optional<std::vector<double>> constant_by_channel(
+      const std::optional<Tensor>& tensor) const {
+    std::vector<double> reals(size_t(sums_.channels));
+    if (!tensor) return reals;
+    const int64_t count = count_values(tensor->shape());
+    const size_t from_end = tensor->rank() == 1 ? 1 : sums_.axes_after_channels + 1;
+    const bool is_by_channel = count == sums_.channels && from_end <= tensor->rank() &&
+                               tensor->shape()[tensor->rank() - from_end] == count;
+    const std::optional<Array> values =
+        count == 1 || is_by_channel ? graph_.freeze(*tensor) : std::nullopt;
+    if (!values) return std::nullopt;
+    with_type(values->type(), [&]<class T>(T) {
+      for (size_t i = 0; i < reals.size(); ++i) {
+        reals[i] =
+            std::ldexp(double(values->values<T>()[i % size_t(count)]), -tensor->fraction_bits());
+      }
+    });
+    return reals;
+  }
+
+  // The short way to a byte, where the epilogue is one line for each channel and a clip.
+  std::optional<Lane> requantised(const NumberFormat& format) const {
+    const bool is_byte =
+        size_of(format.type) == 1 && format.saturates && epilogue_.output.names_format();
+    if (!is_byte || !scale_.has_fractions || slope_ || epilogue_.as_gemx) return std::nullopt;
+    if (format.rounding == Rounding::Up || !sums_.mantissa.fits_lane()) return std::nullopt;
+    const auto bias = constant_by_channel(epilogue_.bias);
+    const auto offset = constant_by_channel(epilogue_.offset);
+    if (!bias || !offset) return std::nullopt;
+
+    const double half = format.rounding == Rounding::Nearest ? 0.5 : 0;
+    std::vector<Line> lines;
+    for (size_t i = 0; i < bias->size(); ++i) {
+      const double scale = std::ldexp(scale_.of_channel(i), format.fraction_bits());
+      const double shifted_bias = (*bias)[i] * scale;
+      constexpr double kLargestPrecise = 0x1p28;  // A double then has the bits after the point.
+      if (!(std::abs(shifted_bias) < kLargestPrecise)) return std::nullopt;
+      lines.push_back({std::ldexp(scale, -product_fraction()),
+                       shifted_bias + std::ldexp((*offset)[i], format.fraction_bits()) + half});
+    }
+    const Interval limits{format.mantissa_of(lowest_), format.mantissa_of(highest_)};
+    const auto read = [this](const std::vector<int64_t>& numbers) {
+      return each_channel(sums_, "the scale", numbers).lane();
+    };
+    const Lane sum = sums_.mantissa.lane();
+    if (const auto byte = requantise_by_shifts(sum, lines, limits, graph_.hardware().target, read))
+      return byte;
+    // A short number is promised exact, and rounding down would show the least error.
+    if (!scale_.is_long || format.rounding != Rounding::Nearest) return std::nullopt;
+    return requantise_by_multiplying(sum, lines, limits, read);
   }
 
   // The bits after the point that y has until it is clipped.

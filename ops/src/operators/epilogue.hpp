@@ -17,6 +17,7 @@ struct Sums {
   /// int8 for a product of bytes, and otherwise int16.
   DType type = DType::Int8;
   int64_t channels = 1;
+  size_t axes_after_channels = 0;  ///< In the result.
 
   /// The exact sum of the mantissas' products.
   Wide mantissa;

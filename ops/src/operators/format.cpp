@@ -112,19 +112,19 @@ Wide NumberFormat::convert(const Wide& value, const Lane& fraction) const {
   return saturates ? narrow(mantissa) : mantissa;  // Storing wraps.
 }
 
+int64_t NumberFormat::mantissa_of(double real) const {
+  const double units = std::ldexp(real, fraction_bits());
+  const double whole = rounding == Rounding::Up        ? std::ceil(units)
+                       : rounding == Rounding::Nearest ? std::floor(units + 0.5)
+                                                       : std::floor(units);
+  return Range::exactly(whole).mantissas(saturates ? type : DType::Int64, 0).lo;
+}
+
 Wide NumberFormat::clip(Wide mantissa, double least, double most) const {
-  const auto mantissa_of = [&](double bound) {
-    const double units = std::ldexp(bound, fraction_bits());
-    const double whole = rounding == Rounding::Up        ? std::ceil(units)
-                         : rounding == Rounding::Nearest ? std::floor(units + 0.5)
-                                                         : std::floor(units);
-    return Wide::constant(Range::exactly(whole).mantissas(saturates ? type : DType::Int64, 0).lo);
-  };
-  Wide y = std::move(mantissa);
-  if (saturates && need()) y = y.shifted(0, Rounding::Down, *need());
-  if (saturates || least != -HUGE_VAL) y = max(y, mantissa_of(least));
-  if (saturates || most != HUGE_VAL) y = min(y, mantissa_of(most));
-  return y;
+  if (saturates && need()) mantissa = mantissa.shifted(0, Rounding::Down, *need());
+  if (saturates || least != -HUGE_VAL) mantissa = max(mantissa, Wide::constant(mantissa_of(least)));
+  if (saturates || most != HUGE_VAL) mantissa = min(mantissa, Wide::constant(mantissa_of(most)));
+  return mantissa;
 }
 
 void NumberFormat::allow_error() {

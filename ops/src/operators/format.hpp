@@ -45,6 +45,8 @@ struct NumberFormat {
   /// A number with `fraction` bits after the point, as a mantissa of this format.
   Wide convert(const Wide& value, const Lane& fraction) const;
   Wide convert(const Real& x) const { return convert(x.value, x.fraction); }
+  /// Of a number, which may be infinite: rounded, and saturated if that is wanted.
+  int64_t mantissa_of(double real) const;
   /// Limits a mantissa to two real numbers, which may be infinite, and saturates it if that is
   /// wanted.
   Wide clip(Wide mantissa, double least, double most) const;

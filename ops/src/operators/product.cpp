@@ -59,6 +59,7 @@ class ProductBuilder {
                      .zero_point = epilogue_.zero_point,
                      .type = are_bytes() ? DType::Int8 : DType::Int16,
                      .channels = product_.result[product_.channel_axis],
+                     .axes_after_channels = product_.result.size() - product_.channel_axis - 1,
                      .mantissa = sum,
                      .read = [this](std::string_view what,
                                     const Tensor& values) { return read(what, values); }},

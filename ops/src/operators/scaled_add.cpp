@@ -39,21 +39,31 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   outlook.range = clipped(outlook.range, least, most);
   const NumberFormat format(graph, output, outlook);
 
-  // All terms are added with one point. It lies so far below the result's last place that the
-  // scales, rounded there, leave the sum within 1/256 of that place. For int8 that fits a lane.
+  // All terms are added with one point, and the scales are rounded there. It lies as low as one
+  // lane allows, or else so low that the sum is still within 1/256 of the result's last place.
   constexpr int kGuardBits = 8;
-  double spread = 1;
-  for (const Scaled& term : terms) spread += double(graph.bounds(term.tensor).magnitude());
-  const int point =
-      std::min(exact_fraction, format.fraction_bits() + kGuardBits + std::ilogb(spread));
+  double mantissas = 1;
+  double magnitudes = 1 + std::abs(offset);
+  for (const auto& [tensor, scale] : terms) {
+    const auto most_mantissa = double(graph.bounds(tensor).magnitude());
+    mantissas += most_mantissa;
+    magnitudes += std::ldexp(most_mantissa * std::abs(scale), -tensor.fraction_bits());
+  }
+  const int wanted = std::max(29 - std::ilogb(magnitudes),
+                              format.fraction_bits() + kGuardBits + std::ilogb(mantissas));
+  const int point = std::min(exact_fraction, wanted);
   const auto at_point = [&](double number) { return Wide::nearest(std::ldexp(number, point)); };
 
+  // Adding the half to the offset rounds to the nearest at no cost.
+  const int dropped = point - format.fraction_bits();
+  const bool adds_half = format.rounding == Rounding::Nearest && dropped > 0;
   LaneNode node(graph, shape);
-  Wide sum = at_point(offset);
+  Wide sum(0);
   for (const auto& [tensor, scale] : terms) {
     sum = sum + node.read(tensor).value * at_point(std::ldexp(scale, -tensor.fraction_bits()));
   }
-  const Wide mantissa = sum.rounded(point - format.fraction_bits(), format.rounding);
+  sum = sum + (at_point(offset) + (adds_half ? Wide(1) << (dropped - 1) : Wide(0)));
+  const Wide mantissa = sum.rounded(dropped, adds_half ? Rounding::Down : format.rounding);
   Tensor result = format.write(node, format.clip(mantissa, least, most));
   node.finish();
   return result;
