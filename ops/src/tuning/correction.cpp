@@ -1,6 +1,6 @@
 #include "tuning/correction.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <Eigen/Cholesky>
 #include <cmath>

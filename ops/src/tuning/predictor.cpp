@@ -58,14 +58,14 @@ const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int
   sample_tiles(along.outputs, outputs, [&](Span output, double output_weight) {
     sample_tiles(along.taps, taps, [&](Span tap, double tap_weight) {
       const double weight = output_weight * tap_weight;
-      const std::vector<Axis::Meeting> runs = along.meetings(output, tap);
-      total.steps += runs.empty() ? 0 : weight;
-      total.inputs += weight * double(ceil_div(along.reach(runs).count, spacing));
-      for (size_t i = 0; i < runs.size(); ++i) {
-        total.classes += i == 0 || !runs[i].has_outputs_of(runs[i - 1]) ? weight : 0;
-        total.runs += weight;
-        total.work += weight * double(runs[i].count);
-        total.pairs += weight * double(ceil_div(runs[i].count, 2));
+      const std::vector<Axis::Meeting> meetings = along.meetings(output, tap);
+      total.steps += meetings.empty() ? 0 : weight;
+      total.inputs += weight * double(ceil_div(along.reach(meetings).count, spacing));
+      for (size_t i = 0; i < meetings.size(); ++i) {
+        total.classes += i == 0 || !meetings[i].has_outputs_of(meetings[i - 1]) ? weight : 0;
+        total.meetings += weight;
+        total.work += weight * double(meetings[i].count);
+        total.pairs += weight * double(ceil_div(meetings[i].count, 2));
       }
     });
   });
@@ -117,7 +117,7 @@ Predictor::Counts Predictor::count(const Schedule& schedule) {
     const AxisTotals& one = totals(i, schedule.outputs[i], schedule.taps[i]);
     c.axes[i] = &one;
     c.all = {c.all.steps * one.steps, c.all.inputs * one.inputs, c.all.classes * one.classes,
-             c.all.runs * one.runs, c.all.work * one.work};
+             c.all.meetings * one.meetings, c.all.work * one.work};
     const double tiles = cuts(axis.outputs, schedule.outputs[i]);
     const bool is_ragged = axis.outputs % schedule.outputs[i] != 0;
     position_tiles *= tiles;
@@ -188,7 +188,7 @@ void Predictor::add_transfers(const Schedule& schedule, const Tiling& tiling, co
   Index nest = tiling.output;
   nest[kDepth] = schedule.depth;
   const double step_uops =
-      unrolled(nest) * c.all.runs / c.all.steps / c.parts * (p.planes() > 1 ? 5 : 1);
+      unrolled(nest) * c.all.meetings / c.all.steps / c.parts * (p.planes() > 1 ? 5 : 1);
   const auto slots =
       double(std::lcm(schedule.input_slots, schedule.weight_slots) * schedule.sum_slots);
   const double combinations = std::min(f.steps, slots * c.kinds);

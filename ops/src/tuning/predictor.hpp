@@ -42,10 +42,10 @@ class Predictor {
   struct AxisTotals {
     double steps = 0;    // Pairs of tiles that meet at all.
     double inputs = 0;   // Loaded.
-    double classes = 0;  // Of runs that share an instruction.
-    double runs = 0;
+    double classes = 0;  // Of meetings that share an instruction.
+    double meetings = 0;
     double work = 0;
-    double pairs = 0;  // The work, with each run's halved and rounded up.
+    double pairs = 0;  // The work, with each meeting's halved and rounded up.
   };
 
   // How often things happen under a schedule.
