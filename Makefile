@@ -8,14 +8,14 @@ ARCH = armhf aarch64
 CONFIGURE_ONCE = test -f build/build.ninja || cmake --preset demo --log-level=WARNING
 
 demo: ## Build the model and the tools, and run the examples
-	@tools/setup.sh model
+	@tools/setup.sh model onnx
 	$(CONFIGURE_ONCE)
 	cmake --build --preset demo
 	build/bin/lstm
 	build/bin/gemm
 
 build: ## Build everything: the RTL, SystemC and the tests too
-	@tools/setup.sh model test
+	@tools/setup.sh model onnx test
 	cmake --preset default --log-level=WARNING
 	cmake --build --preset default
 
@@ -23,12 +23,12 @@ test: build ## Run the tests
 	ctest --preset default
 
 python: ## Build the Python package, for PYTHONPATH=build/python
-	@tools/setup.sh model test venv
+	@tools/setup.sh model onnx test venv
 	cmake --preset default --log-level=WARNING -DVTAKIT_PYTHON=ON
 	cmake --build build --target vtakit_python
 
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	@tools/setup.sh model test
+	@tools/setup.sh model onnx test
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build --preset sanitize
 	ctest --preset sanitize
@@ -52,7 +52,7 @@ fuzz: build ## Compare the reference, the model and the RTL for a minute
 	build/bin/vtakit fuzz --exact --seconds 60
 
 synth: ## Estimate the cores' resources and logic depth with Yosys
-	@tools/setup.sh model test synth
+	@tools/setup.sh model onnx test synth
 	cmake --preset default --log-level=WARNING
 	cmake --build build --target synth
 

@@ -1,0 +1,3 @@
+if(VTAKIT_ONNX)
+  add_subdirectory(onnx)
+endif()

@@ -1,0 +1,73 @@
+#include "values/activation.hpp"
+
+namespace vtakit::onnx {
+
+double Format::reach() const {
+  return std::max(double(highest(type)) - double(zero_point),
+                  double(zero_point) - double(lowest(type)));
+}
+
+ops::Output Format::output() const {
+  return {.type = type, .iwl = value_bits(type), .rounding = ops::Rounding::Nearest};
+}
+
+Stored::Stored(const ops::Tensor& integers, double own_scale, int64_t own_zero_point)
+    : tensor(integers.with_iwl({})),
+      scale(own_scale),
+      zero_point(own_zero_point),
+      reach(format().reach()) {}
+
+Stored Stored::with(const ops::Tensor& integers) const {
+  Stored other = *this;
+  other.tensor = integers.with_iwl({});
+  return other;
+}
+
+Activation::Activation(Formula own_formula, const Shape& own_shape, Lanes own_lanes)
+    : formula(std::move(own_formula)),
+      device_shape(own_shape),
+      arrangement(Arrangement::plain(own_shape)),
+      lanes(own_lanes) {}
+
+const Stored* Activation::stored() const {
+  const auto* sum = std::get_if<Sum>(&formula);
+  if (sum == nullptr || sum->terms.size() != 1 || sum->offset != 0 || clip != Clip{})
+    return nullptr;
+  return sum->terms[0].scale > 0 ? sum->terms.data() : nullptr;
+}
+
+double Activation::magnitude() const {
+  double most = HUGE_VAL;
+  if (const auto* sum = std::get_if<Sum>(&formula)) {
+    most = std::abs(sum->offset);
+    for (const Stored& term : sum->terms) most += term.magnitude();
+  } else if (const auto* product = std::get_if<Product>(&formula)) {
+    most = 0;
+    for (const auto& [scale, bias, reach] : product->channels) {
+      most = std::max(most, reach * std::abs(scale) + std::abs(bias));
+    }
+  } else if (const auto* selection = std::get_if<Selection>(&formula)) {
+    most = selection->magnitude;
+  }
+  const auto clipped = [&](double x) { return std::abs(std::clamp(x, clip.least, clip.most)); };
+  return std::max(clipped(-most), clipped(most));
+}
+
+bool Activation::is_wide() const {
+  if (std::isfinite(clip.most - clip.least)) return false;
+  if (const auto* sum = std::get_if<Sum>(&formula)) {
+    const auto has_many_bits = [](const Stored& term) { return size_of(term.tensor.type()) > 2; };
+    return std::ranges::any_of(sum->terms, has_many_bits);
+  }
+  const auto* selection = std::get_if<Selection>(&formula);
+  return selection == nullptr || selection->is_wide;
+}
+
+Activation Activation::with(Formula other) const {
+  Activation result = *this;
+  result.formula = std::move(other);
+  result.clip = {};
+  return result;
+}
+
+}  // namespace vtakit::onnx

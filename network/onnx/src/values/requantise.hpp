@@ -1,0 +1,13 @@
+#pragma once
+
+#include "values/activation.hpp"
+
+// The operators that give a formula's clipped values in a format, with one rounding.
+
+namespace vtakit::onnx {
+
+ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format);
+ops::Tensor requantise(const Product& product, const Clip& clip, const Format& format,
+                       ops::Chain& chain);
+
+}  // namespace vtakit::onnx
