@@ -1,5 +1,6 @@
 #include "cell_splitter.hpp"
 
+#include <cstdint>
 #include <new>
 
 namespace vtakit {
