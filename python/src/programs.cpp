@@ -126,6 +126,15 @@ void bind_programs(nb::module_& m) {
   m.def(
       "write_file", [](const Path& file, const std::string& text) { write_file(file, text); },
       "file"_a, "text"_a, WithoutGil(), "Writes text as UTF-8, whole or not at all.");
+  m.def(
+      "write_file",
+      [](const Path& file, const nb::bytes& content) {
+        write_file(file, std::string_view(content.c_str(), content.size()));
+      },
+      "file"_a, "content"_a, "Writes bytes, whole or not at all.");
+  m.def(
+      "require_writable", [](const Path& file) { require_writable(file); }, "file"_a,
+      "Raises now if write_file would refuse the file.");
   m.def("read_case", read_case, "path"_a, WithoutGil(), "Reads a case folder.");
   m.def(
       "assemble",

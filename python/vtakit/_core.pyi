@@ -159,8 +159,16 @@ class Case:
     def disassemble(self, values: bool = True) -> str:
         """Text that assembles to the same case."""
 
+@overload
 def write_file(file: str | os.PathLike, text: str) -> None:
     """Writes text as UTF-8, whole or not at all."""
+
+@overload
+def write_file(file: str | os.PathLike, content: bytes) -> None:
+    """Writes bytes, whole or not at all."""
+
+def require_writable(file: str | os.PathLike) -> None:
+    """Raises now if write_file would refuse the file."""
 
 def read_case(path: str | os.PathLike) -> Case:
     """Reads a case folder."""
