@@ -19,7 +19,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/vtakit)
 set_target_properties(vtakit_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vtakit vtakit/*.py)
-foreach(module ${modules})
+foreach(module ${modules} calibrate)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vtakit/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
