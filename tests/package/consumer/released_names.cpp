@@ -25,7 +25,8 @@
 #include <vtakit/runtime/units.hpp>
 #include <vtakit/sim/estimate.hpp>
 
-using vtakit::BareMetal, vtakit::Caches, vtakit::DmaRegion, vtakit::Mmio, vtakit::kZynq;
+using vtakit::BareMetal, vtakit::Caches, vtakit::DmaRegion, vtakit::Mmio, vtakit::kZynq7000Caches,
+    vtakit::kZynq7000Registers;
 using vtakit::Blocked, vtakit::Buffer, vtakit::Builder, vtakit::LoadedProgram, vtakit::RunResult;
 using vtakit::Error, vtakit::Fault, vtakit::SimulatedMemory, vtakit::SimulationOptions;
 
