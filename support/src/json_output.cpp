@@ -31,7 +31,7 @@ JsonOutput::JsonOutput(double value) : tree_(Tree::of(value)) {}
 JsonOutput::JsonOutput(std::string_view text) : tree_(Tree::of(text)) {}
 
 JsonOutput::JsonOutput(JsonObject members) : tree_(Tree::of(nlohmann::ordered_json::object())) {
-  for (auto& [key, member] : members) tree_->value[key] = Tree::take(member);
+  for (auto& member : members) tree_->value[member.first] = Tree::take(member.second);
 }
 
 JsonOutput::JsonOutput(std::vector<JsonOutput> items)
