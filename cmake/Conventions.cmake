@@ -30,10 +30,16 @@ add_compile_options(-fno-semantic-interposition)
 # On a 32-bit board, the FPGA's registers lie beyond a signed 32-bit offset into /dev/mem.
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 
-# vtakit_library(NAME [sources...]) makes vtakit::NAME from src/ and include/ in this folder.
+# vtakit_library(NAME [sources...]) makes vtakit::NAME from src/ and include/ in this folder. With
+# ONLY or WITHOUT and some files of src/, a folder makes two libraries.
 function(vtakit_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ONLY;WITHOUT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-  add_library(vtakit_${name} STATIC ${sources} ${ARGN})
+  list(REMOVE_ITEM sources ${arg_WITHOUT})
+  if(arg_ONLY)
+    set(sources ${arg_ONLY})
+  endif()
+  add_library(vtakit_${name} STATIC ${sources} ${arg_UNPARSED_ARGUMENTS})
   add_library(vtakit::${name} ALIAS vtakit_${name})
   set_target_properties(vtakit_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(vtakit_${name} PUBLIC cxx_std_20)

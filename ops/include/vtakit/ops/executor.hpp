@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "vtakit/driver/device.hpp"
 #include "vtakit/ops/executable.hpp"
 
 namespace vtakit::ops {
+
+/// For an executable that does not come straight from the compiler. Throws Error unless an Executor
+/// can run it, and then read `results`, within the memory of the host and of its own regions.
+void validate(const Executable& executable, std::span<const ValueId> results);
 
 /// An Executable in the memory of one device, with its constants packed. Several may share one.
 class Executor {
