@@ -50,4 +50,12 @@ struct CompiledNetwork {
   std::vector<Layer> layers;
 };
 
+/// Throws Error unless every index, extent and address is such that the network can run safely.
+void validate(const CompiledNetwork& network);
+
+/// For one sample.
+size_t count_launches(const CompiledNetwork& network);
+/// The memory that it takes on a device, with its programs.
+uint64_t device_bytes(const CompiledNetwork& network);
+
 }  // namespace vtakit::network
