@@ -20,6 +20,13 @@ const path = rows(data.path, 3, (of, work, cycles) =>
 const lanes = data.modules.map((name, lane) => ({name, items: instructions.filter((one) => one.pattern.lane === lane)}));
 lanes.push({name: "critical", items: path});
 
+// A network's layers. A span is a stretch of time that one of them takes.
+const layerButtons = [...document.querySelectorAll("[data-layer]")];
+const layerNames = layerButtons.map((button) => button.textContent);
+const spans = rows(data.spans, 3, (layer, begin, end) => ({layer, begin, end}));
+data.layers.forEach((layer, i) => instructions[i].layerName = layerNames[layer]);
+$("spans").hidden = spans.length === 0;
+
 const whole = {begin: data.origin, end: Math.max(lastCycle, data.origin + 1)};
 let view = whole;
 let selected = null;
@@ -141,6 +148,23 @@ function drawTokens(pen) {
   }
 }
 
+function drawSpans() {
+  const pen = prepare($("spans"));
+  pen.fillStyle = colour("ink");
+  pen.fillText("layer", 0, 12);
+  for (const {layer, begin, end} of spans) {
+    const [left, right] = [begin, end].map((cycle) => toX(clamp(cycle, view.begin, view.end)));
+    pen.fillStyle = colour("line");
+    pen.fillRect(left, 0, Math.max(right - left - 1, 0), 24);
+    // The end of a name tells most.
+    const fits = (text) => pen.measureText(text).width <= right - left - 8;
+    let label = layerNames[layer].slice(-200);
+    while (label.length > 5 && !fits(label)) label = "…" + label.slice(2);
+    pen.fillStyle = colour("ink");
+    if (fits(label)) pen.fillText(label, left + 4, 12);
+  }
+}
+
 let miniature = null;  // The overview's lanes, which only a new size or colour scheme changes.
 
 function drawOverview() {
@@ -170,6 +194,7 @@ function describe(one) {
   const nameOf = (other) => other.index + (other.launch === one.launch ? "" : ` of launch ${other.launch}`);
   const list = (verb, others) => others.length ? `${verb} ${others.map(nameOf).join(" and ")}` : "";
   const facts = [
+    one.layerName,
     `instruction ${one.index}` + (instructions.at(-1).launch ? ` of launch ${one.launch}` : ""),
     `${commas(one.end - one.begin)} cycles from ${commas(one.begin)}`,
     one.pattern.bytes ? `${commas(one.pattern.bytes)} bytes` : "",
@@ -189,6 +214,7 @@ function draw() {
   pen.clip();
   lanes.forEach(({items}, lane) => drawLane(pen, items, view, laneTop(lane), HEIGHT));
   drawTokens(pen);
+  drawSpans();
   drawOverview();
   describe(hovered ?? selected);
   $("range").textContent = `cycles ${commas(view.begin)} to ${commas(view.end)}`;
@@ -270,6 +296,18 @@ for (const button of document.querySelectorAll("[data-show]")) {
     $("timeline").scrollIntoView({block: "nearest"});
   };
 }
+
+function showLayer(layer) {
+  const own = spans.filter((one) => one.layer === layer);
+  if (own.length === 0) return;
+  const [begin, end] = [own[0].begin, own.at(-1).end];
+  look((begin + end) / 2, 0.5, 1.1 * (end - begin));
+  $("timeline").scrollIntoView({block: "nearest"});
+}
+const layerAt = ({offsetX: x}) => x < GUTTER ? undefined : spans[firstAfter(spans, toCycle(x))]?.layer;
+layerButtons.forEach((button, layer) => button.onclick = () => showLayer(layer));
+$("spans").onclick = (event) => showLayer(layerAt(event));
+$("spans").onpointermove = (event) => $("spans").title = layerNames[layerAt(event)] ?? "";
 
 function refresh() {
   // In a notebook, the frame around this page grows to hold it.

@@ -31,6 +31,7 @@ Resource resource_of(Work work) {
 }
 
 struct Finding {
+  std::string_view brief;
   std::string_view bound;
   std::string_view activity;
   std::string_view advice;
@@ -42,29 +43,29 @@ Finding finding_for(Resource resource, bool is_efficient, Core core) {
     case Resource::Gemm:
       if (is_efficient) {
         return {
-            "The GEMM unit", "GEMM instructions",
+            "GEMM", "The GEMM unit", "GEMM instructions",
             is_fast ? "A larger array would help." : "The fast core or a larger array would help."};
       }
-      return {"GEMM overhead", "GEMM instructions",
+      return {"GEMM overhead", "GEMM overhead", "GEMM instructions",
               is_fast
                   ? "They run well below two micro-ops a cycle: make their loops longer, and let "
                     "them pair (an odd dst factor with a wgt factor of 0)."
                   : "They are too short to fill the pipeline: make their loops longer."};
     case Resource::Alu:
-      return {"The ALU", "ALU instructions and resets",
+      return {"ALU", "The ALU", "ALU instructions and resets",
               "Fewer and longer passes over the accumulators would help."};
     case Resource::Memory:
       if (is_efficient) {
-        return {"Memory bandwidth", "loads and stores",
+        return {"memory bandwidth", "Memory bandwidth", "loads and stores",
                 "Reuse tiles on chip, so that fewer bytes cross the bus, or widen it."};
       }
-      return {"Memory latency", "loads and stores",
+      return {"memory latency", "Memory latency", "loads and stores",
               "They keep the bus far from full: move more data in each instruction."};
     case Resource::Fetch:
-      return {"Instruction fetch", "waits for instructions",
+      return {"fetch", "Instruction fetch", "waits for instructions",
               "Use fewer instructions and launches, and give each more to do."};
     default:
-      return {"Synchronisation", "instructions that only move tokens",
+      return {"tokens", "Synchronisation", "instructions that only move tokens",
               "Put their tokens on the instructions that do the work."};
   }
 }
@@ -80,10 +81,9 @@ std::string room_for_overlap(const Profile& profile, uint64_t total) {
                      percentage(busiest, total));
 }
 
-}  // namespace
-
-std::string bottleneck(const Profile& profile, const std::vector<Stretch>& path) {
-  if (path.empty()) return "No instruction has retired.";
+// What takes most of a path, and how many cycles that is.
+std::pair<Finding, uint64_t> greatest_share(const Profile& profile,
+                                            const std::vector<Stretch>& path) {
   const Design& design = profile.design;
   const Codec codec(design.config);
   std::array<Share, size_t(Resource::Sync) + 1> shares{};
@@ -97,11 +97,22 @@ std::string bottleneck(const Profile& profile, const std::vector<Stretch>& path)
         effort.micro_ops / design.issue_width() + effort.bytes * 8 / design.bus_bits / ports;
   }
   const auto* top = std::ranges::max_element(shares, {}, &Share::cycles);
-  const Finding finding =
-      finding_for(Resource(top - shares.begin()), top->is_efficient(), design.core);
+  return {finding_for(Resource(top - shares.begin()), top->is_efficient(), design.core),
+          top->cycles};
+}
+
+}  // namespace
+
+std::string_view bound_of(const Profile& profile, const std::vector<Stretch>& path) {
+  return path.empty() ? "" : greatest_share(profile, path).first.brief;
+}
+
+std::string bottleneck(const Profile& profile, const std::vector<Stretch>& path) {
+  if (path.empty()) return "No instruction has retired.";
+  const auto [finding, cycles] = greatest_share(profile, path);
   const uint64_t total = path.back().end - path.front().begin;
   return fmt::format("{} bounds this run: {} take {} of the critical path. {}{}", finding.bound,
-                     finding.activity, percentage(top->cycles, total), finding.advice,
+                     finding.activity, percentage(cycles, total), finding.advice,
                      room_for_overlap(profile, total));
 }
 

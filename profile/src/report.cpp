@@ -10,6 +10,7 @@
 #include "report_assets.hpp"
 #include "roofline.hpp"
 #include "vtakit/isa/disassemble.hpp"
+#include "vtakit/profile/layers.hpp"
 #include "vtakit/runtime/critical_path.hpp"
 #include "vtakit/runtime/units.hpp"
 
@@ -71,13 +72,13 @@ class Report {
   }
 
   std::string page(std::string_view title) const {
-    return fmt::format(fmt::runtime(report::kPage), fmt::arg("title", as_html(title)),
-                       fmt::arg("style", report::kStyle), fmt::arg("script", report::kScript),
-                       fmt::arg("design", design()), fmt::arg("figures", figures()),
-                       fmt::arg("verdict", verdict()), fmt::arg("legend", legend()),
-                       fmt::arg("stalls", stalls()), fmt::arg("shares", shares()),
-                       fmt::arg("roofline", draw_roofline(profile_, bytes_read_)),
-                       fmt::arg("heaviest", heaviest()), fmt::arg("data", data()));
+    return fmt::format(
+        fmt::runtime(report::kPage), fmt::arg("title", as_html(title)),
+        fmt::arg("style", report::kStyle), fmt::arg("script", report::kScript),
+        fmt::arg("design", design()), fmt::arg("figures", figures()),
+        fmt::arg("verdict", verdict()), fmt::arg("legend", legend()), fmt::arg("stalls", stalls()),
+        fmt::arg("shares", shares()), fmt::arg("roofline", draw_roofline(profile_, bytes_read_)),
+        fmt::arg("layers", layers()), fmt::arg("heaviest", heaviest()), fmt::arg("data", data()));
   }
 
  private:
@@ -132,6 +133,22 @@ class Report {
     std::string html;
     for (size_t i = 0; i < occurs.size(); ++i) html += occurs[i] ? key_of(kWorkNames[i]) : "";
     return html;
+  }
+
+  std::string layers() const {
+    if (profile_.layers.empty()) return {};
+    const std::vector<LayerRow> rows = layer_rows(profile_, path_);
+    std::string html = R"(<section id="layers"><h2>Layers</h2><div class="scrolls"><table><tr>)";
+    for (const std::string& heading : rows.front()) html += fmt::format("<th>{}</th>", heading);
+    for (size_t layer = 0; layer < profile_.layers.size(); ++layer) {
+      const LayerRow& row = rows[layer + 1];
+      html += fmt::format(R"(</tr><tr><td><button data-layer="{}">{}</button></td>)", layer,
+                          as_html(row.front()));
+      for (const std::string& cell : std::span(row).subspan(1)) {
+        html += fmt::format("<td>{}</td>", as_html(cell));
+      }
+    }
+    return html + "</tr></table></div></section>";
   }
 
   std::string stalls() const {
@@ -217,13 +234,20 @@ class Report {
     for (const auto& [instruction, work, begin, end] : path_) {
       path.insert(path.end(), {instruction, uint64_t(work), end - begin});
     }
+    // The script takes the layers' names from their table, so that no user's text stands here.
+    std::vector<uint64_t> spans;
+    for (const auto& [layer, begin, end] : layer_spans(profile_)) {
+      spans.insert(spans.end(), {layer, begin, end});
+    }
     const nlohmann::json data{{"origin", path_.empty() ? 0 : path_.front().begin},
                               {"works", kWorkNames},
                               {"modules", kModuleNames},
                               {"patterns", std::move(patterns)},
                               {"instructions", instructions},
                               {"tokens", tokens},
-                              {"path", path}};
+                              {"path", path},
+                              {"spans", spans},
+                              {"layers", layer_of_each_instruction(profile_)}};
     return data.dump();
   }
 

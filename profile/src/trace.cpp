@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "vtakit/isa/disassemble.hpp"
+#include "vtakit/profile/layers.hpp"
 #include "vtakit/runtime/critical_path.hpp"
 
 namespace vtakit {
@@ -31,6 +32,7 @@ class TraceWriter {
       track = metadata("thread_sort_index", "sort_index", module);
       write_event(track, module);
     }
+    write_layers();
     for (const Retirement& retirement : profile_.retirements) write_slice(retirement);
     size_t id = 0;
     for (const Handover& handover : handovers(profile_)) write_flow(handover, ++id);
@@ -56,16 +58,39 @@ class TraceWriter {
     out_ << ",\n" << event.dump();
   }
 
+  // Readers may round times down, and neighbours that then overlap would nest: end 1 ns early.
+  void set_times(json& slice, uint64_t first_cycle, uint64_t end_cycle) const {
+    const uint64_t start = nanoseconds(first_cycle);
+    slice["ts"] = microseconds(start);
+    slice["dur"] = microseconds(std::max(nanoseconds(end_cycle), start + 1) - start - 1);
+  }
+
+  // On a track above the modules'.
+  void write_layers() {
+    const auto write = [this](json event) {
+      event["tid"] = 1;
+      out_ << ",\n" << event.dump(-1, ' ', false, json::error_handler_t::replace);
+    };
+    if (profile_.layer_starts.empty()) return;
+    write(metadata("thread_name", "name", "layers"));
+    write(metadata("thread_sort_index", "sort_index", -1));
+    for (const auto& [index, begin, end] : layer_spans(profile_)) {
+      if (begin == end) continue;
+      const Profile::Layer& layer = profile_.layers[index];
+      json slice{{"ph", "X"}, {"pid", 1}, {"cat", "layer"}, {"name", layer.name}};
+      slice["args"] = {
+          {"operators", layer.operators}, {"start_cycle", begin}, {"cycles", end - begin}};
+      set_times(slice, begin, end);
+      write(std::move(slice));
+    }
+  }
+
   void write_slice(const Retirement& one) {
-    // Readers may round times down, and neighbours that then overlap would nest: end 1 ns early.
-    const uint64_t start = nanoseconds(one.start);
-    const uint64_t length = std::max(nanoseconds(one.end), start + 1) - start - 1;
     std::string text = disassemble(codec_, one.bits);
     const Work work = effort_of(codec_, one.bits).work;
     const bool is_named = work == Work::Alu || opcode_of(one.bits) == Opcode::Finish;
     slice_["name"] = is_named ? std::string_view(text).substr(0, text.find(' ')) : name(work);
-    slice_["ts"] = microseconds(start);
-    slice_["dur"] = microseconds(length);
+    set_times(slice_, one.start, one.end);
     json& details = slice_["args"];
     details["launch"] = one.launch;
     details["index"] = one.index;

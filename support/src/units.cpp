@@ -37,4 +37,16 @@ std::string three_digits(double number) {
   return fmt::format("{:.{}f}", number, std::max(decimals, 0));
 }
 
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char letter : text) {
+    const auto byte = uint8_t(letter);
+    // U+0080 to U+009F are controls too.
+    const bool ends_control = shown.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
+    if (ends_control) shown.pop_back();
+    shown += byte < ' ' || byte == 0x7F || ends_control ? '?' : letter;
+  }
+  return shown;
+}
+
 }  // namespace vtakit

@@ -58,5 +58,7 @@ std::vector<Stretch> critical_path(const Profile& profile);
 
 /// A sentence on what bounds the run, and one or two on what would help.
 std::string bottleneck(const Profile& profile, const std::vector<Stretch>& path);
+/// The same in a word or two, for any part of the path. Empty for none of it.
+std::string_view bound_of(const Profile& profile, const std::vector<Stretch>& path);
 
 }  // namespace vtakit

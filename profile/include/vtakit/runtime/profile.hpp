@@ -18,10 +18,27 @@ std::string summary(const Design& design, const Counters& counters);
 
 /// What a device did over some time.
 struct Profile {
+  /// A named part of a network. vtakit/profile/layers.hpp gives its cost.
+  struct Layer {
+    std::string name;
+    std::vector<std::string> operators;
+    bool is_on_host = false;
+    uint64_t macs = 0;  ///< The multiply-accumulates that its formula needs.
+  };
+  /// From this position in `retirements` up to the next start, the instructions are one layer's.
+  struct LayerStart {
+    size_t instruction = 0;
+    size_t layer = 0;
+  };
+
   Design design;
   Counters counters;                    ///< Zero if a fault reset the device.
   std::vector<Retirement> retirements;  ///< In program order.
   uint64_t first_cycle = 0;             ///< The cycle counter when the recording began.
+
+  // The trace and the report show these, if they are filled in.
+  std::vector<Layer> layers;
+  std::vector<LayerStart> layer_starts;
 };
 
 /// Records the instructions that a device retires, for as long as it lives.

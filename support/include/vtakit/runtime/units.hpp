@@ -20,5 +20,7 @@ std::string byte_size(double bytes);
 std::string percentage(uint64_t part, uint64_t whole);
 /// "0.0421", "4.21", "421", "4210"
 std::string three_digits(double number);
+/// Text from a user's file, with a question mark for each character that would steer a terminal.
+std::string printable(std::string_view text);
 
 }  // namespace vtakit
