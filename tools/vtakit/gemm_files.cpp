@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "npy_arrays.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/support/npy.hpp"
 #include "vtakit/support/table.hpp"
@@ -46,12 +47,6 @@ Array parse_matrix(std::string_view content, DType type) {
   return ops::quantize({table.values, {int64_t(table.rows), int64_t(table.columns)}}, type, 1);
 }
 
-NpyType npy_type(DType type) {
-  using Kind = NpyType::Kind;
-  const Kind whole = type == DType::UInt8 ? Kind::Unsigned : Kind::Signed;
-  return {is_integer(type) ? whole : Kind::Float, size_t(size_of(type))};
-}
-
 void write_text(std::ostream& out, const Array& matrix, std::string_view separator) {
   const auto columns = size_t(matrix.shape()[1]);
   ops::with_type(matrix.type(), [&]<class T>(T) {
@@ -80,10 +75,7 @@ void write_matrix(const std::filesystem::path& file, const Array& matrix) {
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char letter) { return std::tolower(letter); });
   write_file(file, [&](std::ostream& out) {
-    if (extension == ".npy") {
-      const std::vector<size_t> shape(matrix.shape().begin(), matrix.shape().end());
-      return write_npy(out, npy_type(matrix.type()), shape, matrix.bytes());
-    }
+    if (extension == ".npy") return write_npy(out, matrix);
     write_text(out, matrix, extension == ".csv" ? "," : extension == ".tsv" ? "\t" : " ");
   });
 }
