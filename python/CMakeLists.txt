@@ -10,7 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(vtakit_python NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(vtakit_python PRIVATE vtakit::ops vtakit::fuzz vtakit_lstm fmt::fmt)
+target_link_libraries(vtakit_python PRIVATE vtakit::ops vtakit::fuzz vtakit_models vtakit_lstm fmt::fmt)
 set_source_files_properties(src/module.cpp PROPERTIES
   COMPILE_DEFINITIONS VTAKIT_VERSION="${PROJECT_VERSION}")
 

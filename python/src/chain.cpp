@@ -19,17 +19,6 @@ class ArrayOrFixed : public nb::object {
   NB_OBJECT_DEFAULT(ArrayOrFixed, object, "typing.Any", is_anything)
 };
 
-struct Tuning {
-  ops::Tuning settings;
-  bool on_device = false;
-
-  ops::Tuning for_device(Device& device) const {
-    ops::Tuning tuning = settings;
-    if (on_device) tuning.device = &device;
-    return tuning;
-  }
-};
-
 void check_progress(std::string_view /*stage*/, size_t /*done*/, size_t /*total*/) {
   check_signals();
 }

@@ -7,6 +7,7 @@
 #include "shared_device.hpp"
 #include "vtakit/isa/disassemble.hpp"
 #include "vtakit/isa/files.hpp"
+#include "vtakit/profile/layers.hpp"
 #include "vtakit/runtime/assembly.hpp"
 #include "vtakit/sim/estimate.hpp"
 
@@ -76,7 +77,10 @@ void bind_run(nb::module_& m) {
           "file"_a, "title"_a = "vtakit run", WithoutGil(), "Writes one HTML page.")
       .def("_repr_html_", as_html, WithoutGil())
       .def("__repr__", [](const RunRecord& self) {
-        std::string text = summary(self.profile->design, self.profile->counters);
+        const Profile& profile = *self.profile;
+        const bool has_layers = !profile.layers.empty() && !profile.retirements.empty();
+        std::string text = has_layers ? layer_table(profile) + "\n" : "";
+        text += summary(profile.design, profile.counters);
         for (const Diagnostic& warning : self.warnings) text += to_string(warning) + "\n";
         text.pop_back();
         return text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -42,9 +43,9 @@ class SharedDevice {
     return work(state_->device);
   }
 
-  /// The same for work that returns a RunResult.
+  /// The same for work that returns a RunResult. `annotate` may add to its profile.
   template <class Work>
-  RunRecord run(Work work) const {
+  RunRecord run(Work work, const std::function<void(Profile&)>& annotate = {}) const {
     return use([&](Device& device) {
       state_->last_run.reset();
       std::optional<Recorder> recorder;
@@ -52,6 +53,7 @@ class SharedDevice {
       RunResult result = work(device);
       auto profile = std::make_shared<Profile>(recorder ? recorder->take() : Profile{design()});
       profile->counters = result.counters;
+      if (annotate) annotate(*profile);
       return state_->last_run.emplace(RunRecord{std::move(profile), std::move(result.warnings)});
     });
   }
@@ -92,6 +94,17 @@ class OnDevice {
  private:
   SharedDevice device_;
   std::shared_ptr<T> value_;
+};
+
+struct Tuning {
+  ops::Tuning settings;
+  bool on_device = false;
+
+  ops::Tuning for_device(Device& device) const {
+    ops::Tuning tuning = settings;
+    if (on_device) tuning.device = &device;
+    return tuning;
+  }
 };
 
 using SharedBuffer = OnDevice<Buffer>;

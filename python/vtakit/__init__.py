@@ -40,6 +40,7 @@ from .campaigns import Campaign, Finding, fuzz
 from .devices import check, default_device, lstm, replay, set_default_device
 from .errors import Error, Fault, Mismatch
 from .fixed import Fixed
+from .networks import Network, load
 from .operators import (
     abs,
     add,
@@ -113,6 +114,7 @@ __all__ = [
     "MicroOp",
     "Mismatch",
     "Mlp",
+    "Network",
     "Program",
     "Resources",
     "Run",
@@ -148,6 +150,7 @@ __all__ = [
     "gemx",
     "has_rtl",
     "integer_word_length",
+    "load",
     "load_bitstream",
     "log",
     "lstm",

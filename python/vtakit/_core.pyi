@@ -671,6 +671,23 @@ def to_nc1hwc0(
 def from_nc1hwc0(
     arg0: Chain, arg1: Tensor, arg2: int, arg3: Literal["nchw", "nhwc"], /
 ) -> Tensor: ...
+
+class Runner:
+    """What vtakit.Network is made of."""
+
+    @property
+    def inputs(self) -> list[tuple[str, str, list[int]]]: ...
+    @property
+    def outputs(self) -> list[tuple[str, str, list[int]]]: ...
+    def run(
+        self, inputs: Sequence[numpy.typing.NDArray[Any]]
+    ) -> tuple[list[numpy.typing.NDArray[Any]], Run]: ...
+    def save(self, file: str | os.PathLike) -> None: ...
+
+def load_network(file: str | os.PathLike, device: Device, tuning: Tuning) -> Runner: ...
+def time_network(
+    file: str | os.PathLike, design: Design, tuning: Tuning
+) -> tuple[dict[str, int], int]: ...
 def has_rtl() -> bool:
     """Whether this build has the rtl back end."""
 

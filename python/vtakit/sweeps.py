@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
@@ -61,23 +63,69 @@ def _choices(axis: str, given: Any) -> list[Any]:
     return values
 
 
+def _completed(point: Row) -> Row:
+    """Sizes the buffers that a grid leaves out.
+
+    Smaller elements get a smaller buffer, since the instructions could not address a deeper one.
+    """
+    preset = Config()
+    batch, block = point["batch"], point["block"]
+    element_bytes: dict[Literal["inp", "wgt", "acc"], int] = {
+        "inp": batch * block,
+        "wgt": block * block,
+        "acc": 4 * batch * block,
+    }
+    sizes = {
+        f"{memory}_bytes": min(getattr(preset, f"{memory}_bytes"), size * preset.depth(memory))
+        for memory, size in element_bytes.items()
+    }
+    return sizes | point
+
+
 def _points(grids: Iterable[Grid]) -> list[Row]:
     preset = Design()
     defaults = {
-        axis: getattr(preset.config if axis in CONFIG_AXES else preset, axis) for axis in AXES
+        axis: getattr(preset.config if axis in CONFIG_AXES else preset, axis)
+        for axis in ("block", "batch", "uop_bytes", *DESIGN_AXES)
     }
     points: dict[tuple[Any, ...], None] = {}
     for grid in grids:
         if unknown := [axis for axis in grid if axis not in AXES]:
             raise Error(f"the grid has no axis {unknown[0]!r}; there are {', '.join(AXES)}")
-        choices = [_choices(axis, grid.get(axis, defaults[axis])) for axis in AXES]
-        if len(points) + math.prod(map(len, choices)) > MOST_TASKS:
+        given = defaults | dict(grid)
+        choices = {axis: _choices(axis, given[axis]) for axis in AXES if axis in given}
+        if len(points) + math.prod(map(len, choices.values())) > MOST_TASKS:
             raise Error(f"the grid has more than {MOST_TASKS:,} points")
-        points.update(dict.fromkeys(itertools.product(*choices)))
+        for values in itertools.product(*choices.values()):
+            point = _completed(dict(zip(choices, values, strict=True)))
+            points[tuple(point[axis] for axis in AXES)] = None
     return [dict(zip(AXES, values, strict=True)) for values in points]
 
 
-def _measure(workloads: list[str], trials: int, point: Row) -> Row:
+def _prepared(workload: Workload) -> str | Path:
+    """The JSON of a layer, or the path of a network. Raises Error if it is neither."""
+    if isinstance(workload, Mapping) or Path(workload).suffix.lower() != ".onnx":
+        return to_json(workload)
+    _core.time_network(Path(workload), Design(), Tuning(0))
+    return Path(workload).absolute()
+
+
+def _identity(workload: str | Path) -> str:
+    """What a results file knows a workload by."""
+    if isinstance(workload, str):
+        return workload
+    return "onnx sha256:" + hashlib.sha256(workload.read_bytes()).hexdigest()
+
+
+def _time(workload: str | Path, design: Design, trials: int) -> tuple[dict[str, int], int]:
+    """Its counters, and the multiply-accumulates that it needs."""
+    if isinstance(workload, Path):
+        return _core.time_network(workload, design, Tuning(trials))
+    timing = _core.tune(workload, design, Tuning(trials), "vtakit")
+    return timing.counters, timing.macs
+
+
+def _measure(workloads: list[str | Path], trials: int, point: Row) -> Row:
     place = ""
     try:
         design = design_of(point)
@@ -85,22 +133,23 @@ def _measure(workloads: list[str], trials: int, point: Row) -> Row:
         timings = []
         for index, workload in enumerate(workloads):
             place = f"workload {index}: "
-            timings.append(_core.tune(workload, design, Tuning(trials), "vtakit"))
+            timings.append(_time(workload, design, trials))
     except Error as error:
         return {"reason": f"{place}{error}"}
 
-    cycles = sum(timing.cycles for timing in timings)
-    counters = [counter for timing in timings for counter in timing.counters.items()]
+    workload_cycles = [own["cycles"] for own, _ in timings]
+    cycles = sum(workload_cycles)
+    counters = [counter for own, _ in timings for counter in own.items()]
     # A schedule may skip a convolution's padding, and may fill a block with zeros. Neither is work.
     macs_per_uop = design.config.batch * design.config.block**2
-    macs = sum(min(t.macs, t.counters["gemm_counter"] * macs_per_uop) for t in timings)
+    macs = sum(min(needed, own["gemm_counter"] * macs_per_uop) for own, needed in timings)
     return {
         "cycles": cycles,
-        "utilisation": macs / (cycles * design.peak_macs),
+        "utilisation": macs / (max(cycles, 1) * design.peak_macs),
         "dram_bytes": sum(count for name, count in counters if name.endswith("_nbytes")),
         "bram36": resources.bram36,
         "dsp": resources.dsp,
-        "workload_cycles": [timing.cycles for timing in timings],
+        "workload_cycles": workload_cycles,
     }
 
 
@@ -129,21 +178,23 @@ def sweep(
 ) -> Table:
     """Tunes and times the workloads on every design of a grid, or of several grids.
 
+    A workload is a layer, as `tune` takes it, or a quantised network in a .onnx file.
     A grid gives one value or several for any of block, batch, uop_bytes, inp_bytes, wgt_bytes,
-    acc_bytes, core, bus_bits and memory_latency. The rest are as in the default design.
+    acc_bytes, core, bus_bits and memory_latency. The rest are as in the default design,
+    with smaller buffers for a smaller block.
     `trials` is as in Tuning. The points run on `executor`, or else on this machine's cores.
     Each is added to the file `results` as it ends, and those already there are not run again.
     """
     each = [workloads] if isinstance(workloads, Mapping | str | os.PathLike) else list(workloads)
-    texts = [to_json(workload) for workload in each]
-    if not texts:
+    prepared = [_prepared(workload) for workload in each]
+    if not prepared:
         raise Error("there are no workloads")
     points = _points([grid] if isinstance(grid, Mapping) else grid)
     trials = (Tuning() if trials is None else Tuning(trials)).trials
     entries = spread(
-        partial(_measure, texts, trials),
+        partial(_measure, prepared, trials),
         points,
-        job={"job": "sweep", "workloads": texts, "trials": trials},
+        job={"job": "sweep", "workloads": list(map(_identity, prepared)), "trials": trials},
         schema=ENTRY_SCHEMA,
         executor=executor,
         results=results,
