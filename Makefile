@@ -1,9 +1,11 @@
 # A thin front for the CMake presets. Each target first installs the Debian packages that it lacks.
-.PHONY: demo build test python sanitize lint format generate install fuzz synth baremetal release \
+.PHONY: demo classify build test python sanitize lint format generate install fuzz synth baremetal release \
         clean-roots clean help
 
 PREFIX ?= /usr/local
 ARCH = armhf aarch64
+DIGITS = examples/digits
+RESNET = build/resnet18
 # The demo leaves out the RTL, which is slow to build, but never takes it from a build that has it.
 CONFIGURE_ONCE = test -f build/build.ninja || cmake --preset demo --log-level=WARNING
 
@@ -13,6 +15,22 @@ demo: ## Build the model and the tools, and run the examples
 	cmake --build --preset demo
 	build/bin/lstm
 	build/bin/gemm
+	build/bin/vtakit infer $(DIGITS)/digits.onnx $(DIGITS)/samples.npy --labels $(DIGITS)/labels.txt
+
+classify: ## Classify PHOTO=FILE with a pretrained ResNet-18, which is downloaded once
+	@test -f "$$PHOTO" || { echo "name a JPEG or PNG file: make classify PHOTO=cat.jpg" >&2; exit 2; }
+	@tools/setup.sh model onnx
+	$(CONFIGURE_ONCE)
+	cmake --build build --target vtakit
+	@$(MAKE) --no-print-directory $(RESNET)/resnet18.int8.onnx
+	build/bin/vtakit infer $(RESNET)/resnet18.int8.onnx "$$PHOTO" --labels $(RESNET)/labels.txt
+
+$(RESNET)/resnet18.int8.onnx:
+	@tools/setup.sh venv
+	build/venv/bin/pip install --quiet huggingface_hub safetensors
+	cmake -B build --log-level=WARNING -DVTAKIT_PYTHON=ON
+	cmake --build build --target vtakit_python
+	PYTHONPATH=build/python build/venv/bin/python examples/python/resnet18.py $(RESNET)
 
 build: ## Build everything: the RTL, SystemC and the tests too
 	@tools/setup.sh model onnx test

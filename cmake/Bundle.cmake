@@ -16,7 +16,7 @@ function(vtakit_bundle_libraries folder component)
     endif()
   endforeach()
 
-  foreach(package libcli11 libcsv libeigen3 libfmt libhwy libxtensor nlohmann-json3 xtl)
+  foreach(package libcli11 libcsv libeigen3 libfmt libhwy libstb libxtensor nlohmann-json3 xtl)
     install(FILES /usr/share/doc/${package}-dev/copyright RENAME ${package}.copyright
             DESTINATION ${folder} COMPONENT ${component} EXCLUDE_FROM_ALL OPTIONAL)
   endforeach()

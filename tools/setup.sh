@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 declare -A groups=(
   [model]="g++ cmake ninja-build libfmt-dev libhwy-dev libcli11-dev nlohmann-json3-dev
-           libcsv-dev libxtensor-dev libeigen3-dev"
+           libcsv-dev libxtensor-dev libeigen3-dev libstb-dev"
   [onnx]="libonnx-dev libprotobuf-dev"
   [test]="catch2 verilator zlib1g-dev libsystemc-dev pkg-config python3 tcl"
   [lint]="clang-format clang-tidy git"

@@ -1,4 +1,4 @@
-"""Makes digits.onnx, samples.npy and labels.txt in this folder. Needs torch, scikit-learn and onnx."""
+"""Makes the three files beside it. Needs torch, scikit-learn, onnx and onnxruntime."""
 
 import tempfile
 from pathlib import Path

@@ -16,7 +16,7 @@ BLOCK = re.compile(r"^```(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(samples LANGUAGES CXX)
 find_package(vtakit REQUIRED)
-link_libraries(vtakit::runtime vtakit::ops)
+link_libraries(vtakit::runtime vtakit::ops vtakit::network)
 """
 
 

@@ -9,9 +9,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import onnx
 from playwright.sync_api import expect, sync_playwright
 
 DENSE = Path("examples/assembly/dense.vta")
+DIGITS = Path("examples/digits")
 ROUNDS = 10_000
 LONG = (
     ".data zeros count=4096\nload uop[0] dram=zeros size=1\nreset uop[0] push_prev\n"
@@ -134,6 +136,23 @@ class Report(Check):
         page = self.open(self.write(self.program("finish", name), "--report", "r.html"), width=380)
         expect(page.locator("h1")).to_have_text(name)
         self.assertEqual(page.evaluate("document.documentElement.scrollWidth"), 380)
+
+    def test_layers_show_by_name_and_their_names_stay_text(self):
+        name = "</script><img src=x onerror=alert(1)>{layers}"
+        model = onnx.load(DIGITS / "digits.onnx")
+        next(node for node in model.graph.node if node.op_type == "Gemm").name = name
+        onnx.save(model, self.folder / "model.onnx")
+        files = [self.folder / "model.onnx", DIGITS / "samples.npy"]
+        command = ["build/bin/vtakit", "infer", *files, "--report", self.folder / "report.html"]
+        subprocess.run(command, check=True, capture_output=True)
+
+        page = self.open(self.folder / "report.html")
+        whole = self.view(page)
+        page.get_by_role("button", name=name).click()
+        self.assertGreater(self.view(page)[0], whole[1] / 2)
+        expect(page.locator("#spans")).to_be_visible()
+        page.locator("#spans").hover()
+        expect(page.locator("#spans")).to_have_attribute("title", name)
 
     def test_a_fault_leaves_a_page(self):
         program = self.program("load inp[0] size=0\nfinish pop_prev")
