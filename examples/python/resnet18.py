@@ -6,6 +6,7 @@ Needs: pip install onnx onnxruntime pillow safetensors huggingface_hub
 import argparse
 import json
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,21 @@ import numpy as np
 import onnx
 import vtakit
 from huggingface_hub import hf_hub_download
+from made_up_pictures import as_pixels, made_up_pictures
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 from safetensors.numpy import load_file
+from tqdm import tqdm
 from vtakit.calibrate import TARGETS, calibrate
 
 WEIGHTS = "timm/resnet18.a1_in1k", "model.safetensors"
 # timm's repository has no class names. This model's configuration lists the same 1,000.
 LABELS = "microsoft/resnet-50", "config.json"
 RESIZED, SIDE = 256, 224
-MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
-SAMPLES = 32
+MEAN = np.reshape([0.485, 0.456, 0.406], (3, 1, 1))
+DEVIATION = np.reshape([0.229, 0.224, 0.225], (3, 1, 1))
+SAMPLES = 16
 
 
 def resnet18(weights: dict[str, NDArray[Any]]) -> onnx.ModelProto:
@@ -56,58 +60,48 @@ def resnet18(weights: dict[str, NDArray[Any]]) -> onnx.ModelProto:
     x = add("Flatten", "flatten", [add("GlobalAveragePool", "avgpool", [x])])
     add("Gemm", "logits", [x, "fc.weight", "fc.bias"], transB=1)
 
+    read = {name for node in nodes for name in node.input}
     graph = helper.make_graph(
         nodes,
         "resnet18",
         [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, SIDE, SIDE])],
         [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1000])],
-        [numpy_helper.from_array(values, name) for name, values in weights.items()],
+        [numpy_helper.from_array(values, name) for name, values in weights.items() if name in read],
     )
     return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
 
 
-def read_photo(path: Path) -> Image.Image:
+def read_photo(path: Path) -> NDArray[Any]:
     with Image.open(path) as file:
         square = ImageOps.fit(file.convert("RGB"), (RESIZED, RESIZED))
-    return ImageOps.crop(square, (RESIZED - SIDE) // 2)
+    return as_pixels(ImageOps.crop(square, (RESIZED - SIDE) // 2))
 
 
-def draw_picture(random: np.random.Generator) -> Image.Image:
-    """Overlapping shapes, few large and many small, which give edges much like a photo's."""
-    picture = Image.new("RGB", (2 * SIDE, 2 * SIDE))
-    pen = ImageDraw.Draw(picture)
-    palette = random.integers(0, 256, (random.integers(3, 12), 3))
-    for radius in np.sort(random.uniform(2, 12) * (1 + random.pareto(1.3, 1500)))[::-1]:
-        x, y = random.uniform(0, 2 * SIDE, 2)
-        dx, dy = radius * random.uniform(0.3, 1.5, 2)
-        colour = (random.choice(palette) + random.normal(0, 25)).clip(0, 255)
-        pen.ellipse((x - dx, y - dy, x + dx, y + dy), tuple(int(each) for each in colour))
-    return picture.reduce(2).filter(ImageFilter.GaussianBlur(random.uniform(0, 1)))
-
-
-def samples(photos: list[Path]) -> NDArray[np.float32]:
-    """The photos as the network takes them, made up to 32 with drawn pictures."""
-    random = np.random.default_rng(0)
-    pictures = [read_photo(path) for path in photos]
-    pictures += [draw_picture(random) for _ in range(SAMPLES - len(photos))]
-    pixels = np.stack([np.asarray(picture, np.float32) for picture in pictures]) / 255
-    return ((pixels - MEAN) / DEVIATION).transpose(0, 3, 1, 2).astype(np.float32)
+def samples(photos: list[NDArray[Any]], model: onnx.ModelProto) -> NDArray[np.float32]:
+    """The photos as the network takes them, with made-up pictures if they are too few."""
+    missing = max(SAMPLES - len(photos), 0)
+    made_up = islice(made_up_pictures(model, SIDE, MEAN, DEVIATION), missing)
+    pictures = photos + list(tqdm(made_up, "pictures", missing, leave=False, disable=None))
+    return np.asarray((np.stack(pictures) - MEAN) / DEVIATION, np.float32)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets resnet18.int8.onnx and labels.txt")
-    parser.add_argument("photos", type=Path, nargs="*", help="to calibrate on; 32 are enough")
+    parser.add_argument(
+        "photos", type=Path, nargs="*", help="to calibrate on; a few dozen are enough"
+    )
     parser.add_argument("--target", choices=TARGETS, default=TARGETS[0])
     arguments = parser.parse_args()
     model_file, labels_file = (arguments.folder / n for n in ("resnet18.int8.onnx", "labels.txt"))
     try:
-        pictures = samples(arguments.photos)
+        photos = [read_photo(path) for path in arguments.photos]
         arguments.folder.mkdir(parents=True, exist_ok=True)
-        weights = load_file(hf_hub_download(*WEIGHTS))
+        network = resnet18(load_file(hf_hub_download(*WEIGHTS)))
         names = json.loads(Path(hf_hub_download(*LABELS)).read_text())["id2label"]
-        print(f"calibrating on {len(pictures)} pictures", file=sys.stderr)
-        model = calibrate(resnet18(weights), pictures, target=arguments.target)
+        model = calibrate(
+            network, samples(photos, network), target=arguments.target, progress=sys.stderr.isatty()
+        )
         labels_file.write_text("".join(names[str(n)].split(",")[0] + "\n" for n in range(1000)))
         # By renaming, so that an interrupted run leaves nothing that looks finished.
         partial = model_file.with_suffix(".partial")
