@@ -8,6 +8,7 @@ from float_models import NETWORKS, Net, evaluate, residual
 from onnx import numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, quantize_static
 from vtakit.calibrate import calibrate
+from vtakit.calibrate._graph import Trial
 from vtakit.calibrate._simplify import simplify
 
 PRODUCTS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
@@ -97,7 +98,7 @@ def test_follows_the_float_model(name, target):
 def test_a_convolution_is_its_weights_times_its_patches(make):
     net = Net(4, 8, 8)
     model, x = net.model(make(net)), net.samples(1)
-    layer = simplify(model, x[None], threads=1)[1][0]
+    layer = simplify(model, Trial(x[None]))[1][0]
     weights = layer.weights.reshape(*layer.weights.shape[:2], -1)
     sums = (weights @ layer.patches(x, 1000, net.random)).reshape(layer.channels, -1)
     np.testing.assert_allclose((sums + layer.bias[:, None]).ravel(), evaluate(model, x), atol=1e-5)

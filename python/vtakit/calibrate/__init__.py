@@ -26,6 +26,7 @@ def calibrate(
     target: str = "vtakit",
     activations: str = "int8",
     threads: int = 0,
+    progress: bool = False,
 ) -> onnx.ModelProto:
     """Returns the quantised model, and leaves its arguments as they were.
 
@@ -47,4 +48,5 @@ def calibrate(
         shifts_only=target != "vtakit",
         unsigned=activations == "uint8",
         threads=threads,
+        progress=progress,
     )

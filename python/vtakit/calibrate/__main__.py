@@ -41,7 +41,11 @@ def _run(options: argparse.Namespace) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         model = calibrate(
-            options.model, options.samples, target=options.target, activations=options.activations
+            options.model,
+            options.samples,
+            target=options.target,
+            activations=options.activations,
+            progress=sys.stderr.isatty(),
         )
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)

@@ -17,8 +17,8 @@ from ._tensors import Tensors
 
 _PROPORTIONAL = {"Relu", "LeakyRelu", "PRelu", "Identity"}
 _PROPORTIONAL |= {"MaxPool", "GlobalMaxPool", "AveragePool", "GlobalAveragePool"}
-# How much of the way to the widest channel a channel is taken, as an exponent. Going all the way
-# would pass the whole imbalance on to the readers' weights, and leave no room for new samples.
+# The most that a channel is taken toward the widest one, as an exponent. At 1, the whole
+# imbalance would pass on to the readers' weights.
 _STRENGTH = 0.5
 _DEPTHWISE_STRENGTH = 0.75
 _LARGEST_FACTOR = 16
@@ -107,7 +107,7 @@ def equalise(streams: list[Stream], tensors: Tensors) -> None:
     """
     members = {name for stream in streams for name in stream.tensors}
     halves: dict[str, tuple[Array, Array]] = {}
-    for name, values in tensors.observe():
+    for name, values in tensors.observe("channels"):
         if name in members:
             peak = np.abs(values).max(axis=(0, *range(2, values.ndim)))
             this, other = halves.get(name, (0 * peak, 0 * peak))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
+from tqdm import tqdm
 
 from ..errors import Error
 
@@ -61,13 +63,21 @@ def join(names: Iterable[str], links: Iterable[list[str]]) -> list[list[str]]:
     return list({group[0]: group for group in group_of.values()}.values())
 
 
+@dataclass(frozen=True)
+class Trial:
+    """What a model is run on, and how."""
+
+    batches: Array
+    threads: int = 0
+    progress: bool = False
+
+
 class Graph:
     """A model's nodes in order and its constants as arrays, with the samples to run it on."""
 
-    def __init__(self, model: onnx.ModelProto, batches: Array, threads: int) -> None:
+    def __init__(self, model: onnx.ModelProto, trial: Trial) -> None:
         self._source = model
-        self._batches = batches
-        self._threads = threads
+        self._trial = trial
         self.nodes = list(model.graph.node)
         self.constants = {
             each.name: numpy_helper.to_array(each) for each in model.graph.initializer
@@ -78,7 +88,7 @@ class Graph:
 
         results = [name for node in self.nodes for name in node.output if name]
         self._names = {self.input, *self.constants, *results}
-        first = next(self.run(results))
+        first = next(self.run(results, "shapes"))
         floats = {name for name in first if getattr(first[name], "dtype", None) == np.float32}
         # The activations: float tensors that depend on the input's values, not just on its shape.
         self.shapes: dict[str, tuple[int, ...]] = {self.input: first[self.input].shape}
@@ -146,15 +156,16 @@ class Graph:
             producer_name="vtakit.calibrate",
         )
 
-    def run(self, names: Iterable[str]) -> Iterator[dict[str, Array]]:
+    def run(self, names: Iterable[str], purpose: str) -> Iterator[dict[str, Array]]:
         """Yields the input and the named tensors, for one batch at a time."""
         wanted = [name for name in dict.fromkeys(names) if name != self.input]
         model = self.model(self.nodes)
         model.graph.output.extend(
             onnx.ValueInfoProto(name=name) for name in wanted if name not in self.outputs
         )
-        session = open_session(model, self._threads)
-        for batch in self._batches:
+        trial = self._trial
+        session = open_session(model, trial.threads)
+        for batch in tqdm(trial.batches, purpose, leave=False, disable=not trial.progress):
             feed = {self.input: np.ascontiguousarray(batch)}
             with running_the_model():
                 results = session.run(wanted, feed) if wanted else []

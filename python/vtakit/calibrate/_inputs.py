@@ -29,7 +29,8 @@ def read_model(source: onnx.ModelProto | File) -> onnx.ModelProto:
     if problem := _problem(model):
         raise Error(f"{place} {problem}")
 
-    opset = max((each.version for each in model.opset_import if not each.domain), default=0)
+    versions = (each.version for each in model.opset_import if each.domain in ("", "ai.onnx"))
+    opset = max(versions, default=0)
     if opset >= _FIRST_OPSET:
         return model
     try:

@@ -8,7 +8,7 @@ from collections import Counter
 import onnx
 
 from ._equalise import equalise, find_streams
-from ._graph import Array
+from ._graph import Array, Trial
 from ._inputs import File, read_batches, read_model
 from ._qdq import QdqWriter
 from ._ranges import choose_formats, choose_unit, count_values, fit_to_unit
@@ -24,9 +24,10 @@ def quantise_model(
     shifts_only: bool,
     unsigned: bool,
     threads: int,
+    progress: bool,
 ) -> onnx.ModelProto:
     model = read_model(model)
-    graph, layers = simplify(model, read_batches(samples, model), threads)
+    graph, layers = simplify(model, Trial(read_batches(samples, model), threads, progress))
     tensors = Tensors(graph)
     if kinds := Counter(node.op_type for node in left_in_float(graph)):
         listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())

@@ -8,7 +8,7 @@ from onnx import NodeProto, helper
 
 from ._graph import Array, Graph
 from ._ranges import Format, Histogram
-from ._tensors import ELEMENTWISE, PRODUCTS, RECURRENT, is_fused, is_quantised
+from ._tensors import ELEMENTWISE, PRODUCTS, is_fused, is_quantised
 from ._weights import IntegerLayer, symmetric_scales
 
 
@@ -99,17 +99,12 @@ class QdqWriter:
             node.input[2] = self._symmetric(node.input[2], integer.bias, integer.bias_scales, 0)
 
     def _quantise_constants(self, node: NodeProto) -> None:
-        """Those that are data. Shapes, limits, slopes and a recurrent layer's bias stay."""
+        """Those that are data. Limits, slopes and a recurrent layer's weights stay floats."""
         for index, name in enumerate(node.input):
             values = self._graph.constants.get(name)
             if values is None or values.dtype != np.float32:
                 continue
-            if node.op_type in RECURRENT and index in (1, 2):
-                peaks = np.abs(values).max(axis=(0, 2))
-                scales = symmetric_scales(peaks, self._unit is not None)
-                integers = np.rint(values / scales[:, None]).astype(np.int8)
-                node.input[index] = self._symmetric(name, integers, scales, axis=1)
-            elif node.op_type in PRODUCTS | {"Mul"} and index < 2:
+            if node.op_type in PRODUCTS | {"Mul"} and index < 2:
                 scale = symmetric_scales(np.abs(values).max(), self._unit is not None)
                 integers = np.asarray(np.rint(values / scale), np.int8)
                 node.input[index] = self._symmetric(name, integers, np.asarray(scale), axis=None)

@@ -9,13 +9,14 @@ import numpy as np
 from ._equalise import Stream
 from ._graph import Array, Graph
 from ._layers import Layer
-from ._tensors import ELEMENTWISE, PRODUCTS, RECURRENT, Tensors
+from ._tensors import CURVES, PRODUCTS, Tensors
 
 _BINS = 2048
 _ZERO_POINTS = np.arange(-128, 128)
 # Clipping costs more than its square says: it always errs to the same side and hits the strongest
 # features, where rounding errors cancel in the sums that follow.
 _CLIPPING_WEIGHT = 4
+# The room that is left above the samples, in standard deviations of their peaks.
 _HEADROOM = 1.0
 
 
@@ -104,7 +105,7 @@ class _Extremes:
 def count_values(tensors: Tensors) -> dict[str, Histogram]:
     """A histogram for each quantised activation. Those of one group are one object."""
     extremes = {name: _Extremes() for name in tensors.judged}
-    for name, values in tensors.observe():
+    for name, values in tensors.observe("ranges"):
         extremes[name].add(values)
     histograms: dict[str, Histogram] = {}
     for group in tensors.groups:
@@ -112,7 +113,7 @@ def count_values(tensors: Tensors) -> dict[str, Histogram]:
         histogram = Histogram(min(each.low for each in seen), max(each.high for each in seen))
         histogram.scale(max(each.headroom() for each in seen))
         histograms |= dict.fromkeys(group, histogram)
-    for name, values in tensors.observe():
+    for name, values in tensors.observe("histograms"):
         histograms[name].add(values)
     return histograms
 
@@ -121,10 +122,10 @@ def choose_unit(graph: Graph, layers: list[Layer], histograms: dict[str, Histogr
     """A number such that shifts suffice, if each activation's scale is it times a power of two.
 
     Any number cancels in a layer or a sum, so take the scale that suits the input. Only 1 cancels
-    in a product of two activations.
+    in other products, and in curves such as Sigmoid.
     """
     by_weights = {layer.output for layer in layers}
-    multiplying = PRODUCTS | RECURRENT | ELEMENTWISE - {"Add", "Sub"}
+    multiplying = PRODUCTS | CURVES | {"Mul"}
     if graph.input not in histograms or any(
         node.op_type in multiplying and node.output[0] not in by_weights for node in graph.nodes
     ):

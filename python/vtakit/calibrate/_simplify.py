@@ -10,15 +10,15 @@ import onnx
 from onnx import NodeProto, helper
 
 from ..errors import Error
-from ._graph import Array, Graph, attribute, open_session
+from ._graph import Graph, Trial, attribute, open_session
 from ._layers import Layer, is_layer
 
 
-def simplify(model: onnx.ModelProto, batches: Array, threads: int) -> tuple[Graph, list[Layer]]:
+def simplify(model: onnx.ModelProto, trial: Trial) -> tuple[Graph, list[Layer]]:
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "simplified.onnx"))
-        open_session(model, threads, save_simplified=path)
-        graph = Graph(onnx.load(path), batches, threads)
+        open_session(model, trial.threads, save_simplified=path)
+        graph = Graph(onnx.load(path), trial)
 
     layers: dict[str, Layer] = {}  # By the name of their output.
     kept = []

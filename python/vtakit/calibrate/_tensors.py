@@ -13,9 +13,9 @@ from ._graph import Array, Graph, attribute, join
 PRODUCTS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 ELEMENTWISE = {"Add", "Sub", "Mul"}
 AVERAGES = {"AveragePool", "GlobalAveragePool", "ReduceMean"}
-RECURRENT = {"LSTM", "GRU"}
-_FUNCTIONS = {"Relu", "Clip", "LeakyRelu", "PRelu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish"}
-_ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | RECURRENT | _FUNCTIONS
+CURVES = {"Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "LSTM", "GRU"}
+_RECTIFIERS = {"Relu", "Clip", "LeakyRelu", "PRelu"}
+_ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | CURVES | _RECTIFIERS
 # These only move or select values, so their inputs and outputs have one scale.
 _MOVES = {"MaxPool", "GlobalMaxPool", "Concat", "Split", "Slice", "Gather", "Pad", "Resize"}
 _MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity"}
@@ -82,9 +82,10 @@ class Tensors:
             )
         ]
 
-    def observe(self) -> Iterator[tuple[str, Array]]:
+    def observe(self, purpose: str) -> Iterator[tuple[str, Array]]:
         """Yields each judged tensor for each batch, without extremes that its reader ignores."""
-        for tensors in self._graph.run(name for group in self.groups for name in group):
+        names = [name for group in self.groups for name in group]
+        for tensors in self._graph.run(names, purpose):
             for name in self.judged:
                 if not np.isfinite(tensors[name]).all():
                     raise Error(f"on these samples, the tensor '{name}' has a NaN or an infinity")

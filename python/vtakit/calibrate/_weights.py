@@ -122,7 +122,7 @@ def quantise_layers(
 ) -> list[IntegerLayer]:
     random = np.random.default_rng(0)
     moments = {layer: _Moments() for layer in layers}
-    for tensors in graph.run(layer.input for layer in layers):
+    for tensors in graph.run([layer.input for layer in layers], "weights"):
         for layer in layers:
             patches = layer.patches(tensors[layer.input], _PATCHES_PER_BATCH, random)
             moments[layer].add(patches, formats[layer.input])
