@@ -9,7 +9,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_program(VTAKIT_CCACHE ccache)
+# Only a new build folder looks for it: taking it up later would compile everything again.
+if(NOT DEFINED CACHE{VTAKIT_CCACHE})
+  find_program(VTAKIT_CCACHE ccache)
+endif()
 if(VTAKIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${VTAKIT_CCACHE})
 endif()
