@@ -16,7 +16,19 @@ function(vtakit_bundle_libraries folder component)
     endif()
   endforeach()
 
-  foreach(package libcli11 libcsv libeigen3 libfmt libhwy libstb libxtensor nlohmann-json3 xtl)
+  set(packages libcli11 libcsv libeigen3 libfmt libhwy libstb libxtensor nlohmann-json3 xtl)
+  if(TARGET vtakit::onnx)
+    list(APPEND packages libonnx libprotobuf)
+    foreach(library ${ONNX_PROTO_LIBRARY} ${Protobuf_LIBRARY_RELEASE})
+      file(REAL_PATH ${library} file)
+      if(file MATCHES "([^/]+\\.so(\\.[0-9]+)?)[.0-9]*$")  # Programs ask for the major version.
+        install(FILES ${file} RENAME ${CMAKE_MATCH_1}
+                DESTINATION ${folder} COMPONENT ${component} EXCLUDE_FROM_ALL)
+      endif()
+    endforeach()
+  endif()
+
+  foreach(package ${packages})
     install(FILES /usr/share/doc/${package}-dev/copyright RENAME ${package}.copyright
             DESTINATION ${folder} COMPONENT ${component} EXCLUDE_FROM_ALL OPTIONAL)
   endforeach()
