@@ -13,9 +13,17 @@ ExternalProject_Add(firmware
 file(GLOB sources firmware/*.cpp ${PROJECT_SOURCE_DIR}/driver/baremetal/*.cpp)
 add_library(firmware_sources OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(firmware_sources PRIVATE ${PROJECT_SOURCE_DIR}/tools/cosim)
-target_link_libraries(firmware_sources PRIVATE vtakit_lstm)
+target_link_libraries(firmware_sources PRIVATE vtakit_lstm vtakit::network)
 
 add_custom_target(baremetal
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh $<TARGET_FILE:vtakit-cosim>
           ${PROJECT_BINARY_DIR}/firmware/lstm.elf
+  DEPENDS firmware USES_TERMINAL)
+
+# The same for a compiled network. Only this target needs ONNX, to compile it.
+set(firmware ${PROJECT_BINARY_DIR}/firmware)
+add_custom_target(baremetal-network
+  COMMAND vtakit compile ${PROJECT_SOURCE_DIR}/examples/digits/digits.onnx -o ${firmware}/digits.vtanet
+  COMMAND ${CMAKE_COMMAND} --build ${firmware} --target network.elf
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh $<TARGET_FILE:vtakit-cosim> ${firmware}/network.elf
   DEPENDS firmware USES_TERMINAL)

@@ -1,4 +1,6 @@
 vtakit_test(network LIBRARIES vtakit_models)
+target_compile_definitions(test_network PRIVATE VTAKIT_BUILD_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(test_network vtakit stand_ins)
 
 # Every object of the two libraries links with neither the compiler nor a simulator.
 add_executable(network_alone alone/main.cpp)
