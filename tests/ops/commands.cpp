@@ -126,6 +126,9 @@ TEST_CASE("vtakit op checks a workload, and saves a case that replays") {
   for (const std::string& workload :
        {R"({"op": "conv2d", "stride": 2, "pad": 1, "groups": 2, "bias": true, )" + image + "}",
         R"({"op": "conv2d_transpose", "batch": 2, "stride": 3, "clip": [-5, 100], )" + image + "}",
+        std::string(
+            R"({"op": "conv2d", "height": 5, "width": 5, "in_channels": 40, "out_channels": 40,
+                        "groups": 40, "kernel": 3, "shift": 7, "bias": true})"),
         std::string(R"({"workload": {"op": "dense", "m": 5, "k": 33, "n": 17, "shift": 8}})")}) {
     write_file(file, workload);
     const std::string saved = scratch / std::to_string(index++);

@@ -160,6 +160,17 @@ TEST_CASE("an image of three channels fills the lanes") {
   CHECK(chain.estimate().cycles() < 2 * kMultiplies / Design{}.peak_macs());
 }
 
+TEST_CASE("a depthwise layer of any width stays on the device") {
+  Chain chain(Design{});
+  Tensor x = chain.input(DType::Int8, {1, 16, 8, 8});
+  for (const int64_t width : {24, 72, 120, 184}) {
+    x = conv(x, chain.input(DType::Int8, {width, x.shape()[1], 1, 1}), {}, kToBytes);
+    x = conv(x, chain.input(DType::Int8, {width, 1, 3, 3}), {.pad = {1}, .groups = width},
+             kToBytes);
+  }
+  CHECK(chain.programs().size() == 1);
+}
+
 TEST_CASE("a constant is bounded by its values") {
   const auto cycles_with = [](const std::function<Tensor(Chain&)>& bias) {
     Chain chain(Design{});

@@ -129,7 +129,7 @@ Shape matrix(int64_t rows, int64_t columns, bool flipped) {
 // A random convolution, as the list of the (output, tap, input) positions that meet.
 struct RandomWindow {
   RandomWindow(Trial& trial, bool transposed) : axes(size_t(trial.between(1, 3))) {
-    window = {{}, {}, {}, {}, {}, trial.one_of({1, 1, 2, 3, 16})};
+    window = {{}, {}, {}, {}, {}, trial.one_of({1, 1, 2, 3, 16, 19})};
     for (size_t i = 0; i < axes; ++i) {
       const int64_t taps = trial.between(1, axes == 3 ? 2 : 4);
       const int64_t stride = trial.one_of({1, 1, 2, 3});
@@ -181,8 +181,8 @@ void check_convolution(Trial& trial, Pass pass) {
   const DType type = trial.one_of({DType::Int8, DType::Int16});
   const int64_t groups = c.window.groups;
   const int64_t batch = trial.extent(groups > 1 ? 2 : 5);
-  const int64_t inputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
-  const int64_t outputs = trial.extent(groups == 16 ? 2 : 34 / groups + 4);
+  const int64_t inputs = trial.extent(groups >= 16 ? 2 : 34 / groups + 4);
+  const int64_t outputs = trial.extent(groups >= 16 ? 2 : 34 / groups + 4);
   const bool is_unsigned = type == DType::Int8 && pass <= Pass::Transposed && trial.coin();
   Numbers x =
       trial.numbers(is_unsigned ? DType::UInt8 : type, joined({batch, groups * inputs}, c.size));

@@ -119,14 +119,22 @@ Case record(Device& device, ops::Chain& chain, const ops::Layer& layer) {
     return Blob::of(buffer.address(), buffer.view(), name);
   };
   const LoadedProgram program = device.load(chain.programs().front());
-  const Buffer& output = *chain.buffers(layer.output).front();
-  Case::Run run{.write = {blob(program.instructions, "insn.bin"), blob(program.uops, "uop.bin"),
-                          blob(*chain.buffers(layer.data).front(), "inp.bin"),
-                          blob(*chain.buffers(layer.weights).front(), "wgt.bin"),
-                          Blob::zeros(output.address(), output.size(), "out.bin")},
-                .instructions = program.parts.front(),
-                .expect = {blob(output, "out.expected.bin")}};
-  if (layer.bias) run.write.push_back(blob(*chain.buffers(*layer.bias).front(), "acc.bin"));
+  Case::Run run{.write = {blob(program.instructions, "insn.bin"), blob(program.uops, "uop.bin")},
+                .instructions = program.parts.front()};
+  for (const Buffer* buffer : chain.buffers()) {
+    const auto holds = [&](const ops::Tensor& tensor) {
+      return std::ranges::count(chain.buffers(tensor), buffer) != 0;
+    };
+    if (holds(layer.output)) {
+      run.write.push_back(Blob::zeros(buffer->address(), buffer->size(), "out.bin"));
+      run.expect.push_back(blob(*buffer, "out.expected.bin"));
+    } else {  // The weights may lie there as the host has padded them.
+      const bool is_bias = layer.bias && holds(*layer.bias);
+      run.write.push_back(blob(*buffer, holds(layer.data) ? "inp.bin"
+                                        : is_bias         ? "acc.bin"
+                                                          : "wgt.bin"));
+    }
+  }
   return {device.config(), {run}};
 }
 

@@ -77,6 +77,22 @@ int64_t groups_to_merge(int64_t groups, int64_t inputs, int64_t outputs, int64_t
   return best;
 }
 
+// A depthwise layer of 72 channels has no groups that end on blocks. It runs as five blocks all the
+// same, with weights for 80 channels.
+void group_by_blocks(Product& product, int64_t block) {
+  const Shape shape = product.weights.shape();
+  const int64_t blocks = ceil_div(shape[0], block);
+  Shape spare(shape.size());
+  spare[0] = blocks * block - shape[0];
+  const Rearrangement filled = in_frame(shape, Shape(shape.size()), spare, 0);
+  product.weights = Graph::of(product.input).rearranged(product.weights, filled.extents, filled);
+  product.weight_form.shape = grouped(grouped(filled.extents, 0, blocks), 1, block / shape[1]);
+  product.input_form = {
+      .roles = {Role::Row, Role::Depth}, .shape = product.input.shape(), .blocks_are_groups = true};
+  product.result_form = {
+      .roles = {Role::Row, Role::Column}, .shape = product.result, .blocks_are_groups = true};
+}
+
 // x [N, channels, ...] with w [O, C / groups, ...], over w's inputs or else its outputs.
 Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups,
               const std::vector<Axis>& axes, const Epilogue& epilogue) {
@@ -87,9 +103,6 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
     refuse("the data {} has {} channels, but the weights {} in {} groups take {}",
            to_string(x.shape()), x.shape()[1], to_string(w.shape()), groups, groups * depth);
   }
-  const int64_t merged = groups_to_merge(groups, inputs, outputs, Graph::of(x).config().block());
-  const int64_t sets = groups / merged;
-
   Shape result{x.shape()[0], groups * (over_inputs ? outputs : inputs)};
   int64_t terms = depth;
   for (const Axis& axis : axes) {
@@ -97,17 +110,23 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
     terms = std::min(terms * axis.taps * ceil_div(axis.phases, axis.input_step), kMaxValues);
   }
   using enum Role;
-  return add_product({.input = x,
-                      .input_form = {{Row, Group, Depth}, grouped(x.shape(), 1, sets)},
-                      .weights = w,
-                      .weight_form = {{Group, Diagonal, over_inputs ? Column : Depth,
-                                       over_inputs ? Depth : Column},
-                                      grouped(grouped(w.shape(), 0, groups), 0, sets)},
-                      .result = result,
-                      .result_form = {{Row, Group, Column}, grouped(result, 1, sets)},
-                      .axes = axes,
-                      .terms = terms},
-                     epilogue);
+  const int64_t block = Graph::of(x).config().block();
+  const int64_t sets = groups / groups_to_merge(groups, inputs, outputs, block);
+  Product product{
+      .input = x,
+      .input_form = {{Row, Group, Depth}, grouped(x.shape(), 1, sets)},
+      .weights = w,
+      .weight_form = {{Group, Diagonal, over_inputs ? Column : Depth, over_inputs ? Depth : Column},
+                      grouped(grouped(w.shape(), 0, groups), 0, sets)},
+      .result = result,
+      .result_form = {{Row, Group, Column}, grouped(result, 1, sets)},
+      .axes = axes,
+      .terms = terms};
+  const Graph::Attempt attempt(x);
+  if (inputs == outputs && block % inputs == 0 && result[1] > block && result[1] % block != 0) {
+    group_by_blocks(product, block);
+  }
+  return add_product(product, epilogue);
 }
 
 // An image of three channels fills 3 lanes of 16. Where the host packs it anyway, it can lay the

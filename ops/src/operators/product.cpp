@@ -45,8 +45,8 @@ class ProductBuilder {
     contraction_.groups = extents[kGroup];
     contraction_.rows = extents[kRow];
     contraction_.columns = extents[kColumn];
-    contraction_.depth =
-        element_extents(input_layout_, graph_.config())[product.input_form.axis_of(Role::Depth)];
+    contraction_.depth = on_contraction_axes(element_extents(input_layout_, graph_.config()),
+                                             product.input_form.contraction_axes(), 1)[kDepth];
     std::ranges::copy_backward(product.axes, contraction_.axes.end());
   }
 
@@ -201,6 +201,8 @@ std::vector<size_t> Product::Form::contraction_axes() const {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     moved.push_back(axis < roles.size() ? kOfRole.at(size_t(roles[axis]))
                                         : kDepth - shape.size() + axis);
+    if (blocks_are_groups && (moved.back() == kDepth || moved.back() == kColumn))
+      moved.back() = kGroup;
   }
   return moved;
 }

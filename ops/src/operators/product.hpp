@@ -22,6 +22,9 @@ struct Product {
   struct Form {
     std::vector<Role> roles;
     Shape shape;
+    /// Whether each block along the Depth or Column axis is a group, the last of which may be
+    /// short.
+    bool blocks_are_groups = false;
 
     size_t axis_of(Role role) const {
       return size_t(std::ranges::find(roles, role) - roles.begin());

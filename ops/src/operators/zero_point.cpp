@@ -86,7 +86,7 @@ std::optional<ZeroPointWords> zero_point_words(const Product& product, int32_t o
   const Product::Form& form = product.result_form;
   Shape shape = form.shape;
   shape[form.axis_of(Role::Row)] = 1;
-  shape[form.axis_of(Role::Group)] = by_tap.shape()[0];
+  if (!form.blocks_are_groups) shape[form.axis_of(Role::Group)] = by_tap.shape()[0];
   ZeroPointSums sums{.zones = {{{0}, {0}, {0}}}, .zone_counts = {1, 1, 1}};
   int64_t inner = 1;
   for (size_t i = zones.size(); i-- > 0;) {
@@ -98,6 +98,7 @@ std::optional<ZeroPointWords> zero_point_words(const Product& product, int32_t o
     shape[form.roles.size() + i] = count;
     inner *= count;
   }
+  words.resize(size_t(count_values(shape)));  // Without the channels that only fill a last block.
   for (int32_t& word : words) word *= offset;
   return ZeroPointWords{Array({words, shape}), std::move(sums), largest_sum};
 }
