@@ -26,12 +26,12 @@ def _refuse(name: str, value: object, wanted: str) -> NoReturn:
 
 def whole(name: str, value: Any) -> int:
     try:
-        number = operator.index(value)
+        integer = operator.index(value)
     except TypeError:
         _refuse(name, value, "a whole number")
-    if abs(number) >= 2**31:
-        raise Error(f"{name} is {number}, which is out of range")
-    return number
+    if abs(integer) >= 2**31:
+        raise Error(f"{name} is {integer}, which is out of range")
+    return integer
 
 
 def _wholes(name: str, value: Any) -> list[int]:
@@ -55,7 +55,13 @@ def _per_channel(name: str, value: Any) -> list[float]:
         raise Error(f"{name} has the shape {array.shape}; give one number, or one for each channel")
     if array.dtype.kind != "f" and array.size and np.abs(array.astype(float)).max() >= 2**53:
         raise Error(f"{name} must be below 2^53")
-    return [float(number) for number in array.ravel().tolist()]
+    return [float(item) for item in array.ravel().tolist()]
+
+
+def number(name: str, value: Any) -> float:
+    if np.ndim(value) != 0:
+        _refuse(name, value, "one number")
+    return _per_channel(name, value)[0]
 
 
 def _shifts(name: str, value: Any) -> list[float]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import checked, whole
+from ._arguments import checked, number, whole
 from ._call import (
     AveragePooling,
     Axes,
@@ -232,9 +232,11 @@ def scaled_add(
 ) -> T:
     """The sum of x * scale over the pairs (x, scale), plus offset, clipped and rounded once."""
     call: Call[T] = Call(Output, options, *(x for x, _ in terms))
-    scaled = [(call.tensor("a term", x), float(scale)) for x, scale in terms]
+    scaled = [(call.tensor("a term", x), number("scale", scale)) for x, scale in terms]
     limits = None if clip is None else checked("clip", clip)
-    return call.result(_core.scaled_add(call.chain, scaled, float(offset), call.output(), limits))
+    return call.result(
+        _core.scaled_add(call.chain, scaled, number("offset", offset), call.output(), limits)
+    )
 
 
 def equal_count(a: T, b: Operand, **options: Unpack[Placement]) -> T:

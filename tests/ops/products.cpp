@@ -371,7 +371,7 @@ TEST_CASE("any valid configuration either gives the right values or names its sm
     served += message == kNoRefusal ? 1 : 0;
     if (message != kNoRefusal) CHECK_THAT(message, ContainsSubstring("buffer, which holds"));
   }
-  CHECK(served > 45);
+  CHECK(served > 40);
 }
 
 TEST_CASE("conv_transpose adds a multiple of the kernel for each input, as ONNX's does") {

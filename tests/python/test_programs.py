@@ -99,11 +99,11 @@ def test_device_keywords_are_the_commands_options(tmp_path):
     assert device.design == Design(
         Config(block=32), core="fast", bus_bits=128, memory_latency=7, clock_mhz=50
     )
-    with pytest.raises(vtakit.Error, match='^core: "slow" is not one of base, fast$'):
+    with pytest.raises(vtakit.Error, match=r'^core: "slow" is not one of base, fast$'):
         Device(core="slow")
-    with pytest.raises(vtakit.Error, match='^allow: "deadlock" is not one of race'):
+    with pytest.raises(vtakit.Error, match=r'^allow: "deadlock" is not one of race'):
         Device(allow=["race", "deadlock"])
-    with pytest.raises(vtakit.Error, match="^max_cycles: "):
+    with pytest.raises(vtakit.Error, match=r"^max_cycles: "):
         Device(max_cycles=0)
     with pytest.raises(TypeError, match="no keyword 'cores'"):
         Device(cores="fast")

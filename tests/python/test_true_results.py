@@ -1,5 +1,9 @@
 """A call that names no format gives the true result, or raises: on chosen examples."""
 
+import contextlib
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
 import vtakit
@@ -175,3 +179,40 @@ def test_a_call_that_raises_leaves_its_chain_as_it_was(draw, mistake):
         return chain.run().counters, len(chain.choices)
 
     assert cycles(fails_first=True) == cycles(fails_first=False)
+
+
+@pytest.mark.parametrize(("rounding", "right"), [("down", math.floor), ("up", math.ceil)])
+def test_rounding_down_or_up_uses_every_bit_of_a_number(rounding, right):
+    x = np.arange(-128, 128, dtype=np.int8)[:, None]
+    exact = np.array([[float(right(int(m) * Fraction(0.1)))] for m in x.flat])
+    output = {"dtype": "int8", "rounding": rounding}
+    assert_array_equal(vtakit.multiply(x, 0.1, **output), exact)
+    assert_array_equal(vtakit.scaled_add([(x, 0.1)], **output), exact)
+    assert_array_equal(vtakit.matmul(x, i8([[1]]), scale=0.1, **output), exact)
+
+
+def test_a_scale_that_is_not_whole_rounds_to_the_nearest():
+    y = vtakit.matmul(i8([[9], [19]]), i8([[1]]), scale=0.09375, dtype="int8")
+    assert_array_equal(y, [[1], [2]])
+
+
+def test_a_scale_that_a_double_cannot_hold_is_refused():
+    with pytest.raises(vtakit.Error, match="scale must be below"):
+        vtakit.scaled_add([(i8([1]), 2**53 + 1)])
+
+
+def test_refused_calls_and_runs_leave_no_trace():
+    chain = vtakit.Chain(vtakit.Device())
+    x = chain.input("int8", (2, 4))
+    y = vtakit.relu(x)
+    x.write(np.ones((2, 4), np.int8))
+    chain.run()
+    listing = chain.listing
+    with contextlib.suppress(vtakit.Error):
+        vtakit.matmul(x, np.ones((500, 300), np.int8))
+    assert chain.listing == listing
+
+    chain.input("int8", (1,))
+    with pytest.raises(vtakit.Error, match="never written"):
+        chain.run()
+    assert (y.read() == 1).all()

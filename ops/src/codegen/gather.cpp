@@ -34,40 +34,58 @@ struct Stripe {
   }
 };
 
-// What one element of the result is made of.
-std::vector<Stripe> parts_of(const Gather& gather, const Config& config, int64_t element) {
-  if (!gather.is_across_lanes) {
-    const auto [operand, index] = gather.picks[size_t(element)];
-    return {{operand, identity_selector(config), element, index}};
-  }
-  const int64_t block = config.block();
-  std::vector<Stripe> parts;
-  for (int64_t lane = 0; lane < block && element * block + lane < std::ssize(gather.picks);
-       ++lane) {
-    const Pick& pick = gather.picks[size_t(element * block + lane)];
-    auto part = std::ranges::find_if(parts, [&](const Stripe& other) {
-      return other.operand == pick.operand && other.from == pick.index / block;
-    });
-    if (part == parts.end()) {
-      part = parts.insert(
-          part, {pick.operand, Selector(size_t(block), kNoLane), element, pick.index / block});
-    }
-    part->selector[size_t(lane)] = int16_t(pick.index % block);
-  }
-  return parts;
-}
+// Goes through the result's elements along the axis, once.
+class StripeFinder {
+ public:
+  StripeFinder(const Gather& gather, const Config& config)
+      : left_(gather.picks),
+        block_(config.block()),
+        lanes_(gather.is_across_lanes ? block_ : 1),
+        identity_(identity_selector(config)) {}
 
-std::vector<Stripe> stripes_of(const Gather& gather, const Config& config, int64_t first,
-                               int64_t count) {
-  std::vector<Stripe> stripes;
-  for (int64_t element = first; element < first + count; ++element) {
-    for (const Stripe& part : parts_of(gather, config, element)) {
-      const auto absorbs = [&](Stripe& stripe) { return stripe.absorb(part); };
-      if (std::ranges::none_of(stripes, absorbs)) stripes.push_back(part);
+  // Those of the next `count` elements.
+  std::vector<Stripe> next(int64_t count) {
+    std::vector<Stripe> stripes;
+    for (; count > 0; --count, ++element_) {
+      for (const Stripe& part : parts()) {
+        const auto absorbs = [&](Stripe& stripe) { return stripe.absorb(part); };
+        if (std::ranges::none_of(stripes, absorbs)) stripes.push_back(part);
+      }
     }
+    return stripes;
   }
-  return stripes;
-}
+
+ private:
+  // What the current element is made of.
+  std::vector<Stripe> parts() {
+    std::vector<Stripe> found;
+    for (int64_t lane = 0; lane < lanes_ && !left_.empty(); ++lane) {
+      const size_t operand = left_[0].operand;
+      const int64_t index = left_[0].first + taken_ * left_[0].step;
+      if (++taken_ == left_[0].count) {
+        left_ = left_.subspan(1);
+        taken_ = 0;
+      }
+      if (lanes_ == 1) return {{operand, identity_, element_, index}};
+      auto part = std::ranges::find_if(found, [&](const Stripe& other) {
+        return other.operand == operand && other.from == index / block_;
+      });
+      if (part == found.end()) {
+        part = found.insert(part,
+                            {operand, Selector(size_t(block_), kNoLane), element_, index / block_});
+      }
+      part->selector[size_t(lane)] = int16_t(index % block_);
+    }
+    return found;
+  }
+
+  std::span<const Picks> left_;
+  int64_t taken_ = 0;  // Of the first of those.
+  int64_t element_ = 0;
+  int64_t block_;
+  int64_t lanes_;  // Indices in one element.
+  Selector identity_;
+};
 
 }  // namespace
 
@@ -77,12 +95,12 @@ void emit(Emitter& emitter, const Gather& gather) {
   const FedTile tiles(hardware, gather.extents, 1, hardware.depth(Memory::Acc));
   PlaneFeeder feeder(emitter, volume(tiles.extents));
   std::map<int64_t, std::vector<Stripe>> stripes;  // By a tile's first element along the axis.
+  StripeFinder finder(gather, hardware.config());
   int64_t done = 0;
 
   for_each_tile(gather.extents, tiles.extents, [&](const Box& tile) {
     std::vector<Stripe>& own = stripes[tile.first[axis]];
-    if (own.empty())
-      own = stripes_of(gather, hardware.config(), tile.first[axis], tile.count[axis]);
+    if (own.empty()) own = finder.next(tile.count[axis]);
     for (int plane = 0; plane < gather.result.planes(); ++plane) {
       const Grid sums = Grid::row_major(tile.count, done++ % tiles.banks * volume(tiles.extents));
       emitter.reset(tile.count, sums);

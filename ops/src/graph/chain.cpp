@@ -20,6 +20,7 @@ struct Chain::State {
 
   const Graph& compile() {
     if (is_compiled()) return *compiled;
+    graph->forget_unused_constants();
     std::shared_ptr<Graph> fresh = ops::compile(*graph, scheduler);
     choices.clear();
     for (const Node& node : fresh->nodes) {
@@ -54,7 +55,7 @@ struct Chain::State {
   void unload() {
     for (ValueId id = 0; executor && id < compiled_values; ++id) {
       const Value& value = graph->values[id];
-      if (value.constant || !executor->has_values(id)) continue;
+      if (value.constant || !executor->has_values(id) || !graph->is_held(id)) continue;
       waiting.try_emplace(id, executor->read(id, value.shape));
     }
     executor.reset();
@@ -100,6 +101,7 @@ Tensor Chain::input(DType type, const Shape& shape, std::optional<Interval> boun
 
 Tensor Chain::constant(const View& values) {
   Graph& graph = *state_->graph;
+  graph.forget_unused_constants();
   return graph.is_for_one_call() ? graph.borrow(values) : graph.constant(Array(values));
 }
 
@@ -118,6 +120,7 @@ void Chain::prepare() { state_->load(); }
 
 RunResult Chain::run() {
   Executor& executor = state_->load();
+  executor.require_inputs();
   state_->last_run_failed = true;
   RunResult result = executor.run();
   state_->last_run_failed = false;
@@ -150,7 +153,13 @@ FixedArray Chain::read_fixed(const Tensor& tensor) const {
   return narrowed(read(tensor), tensor.fraction_bits(), *how);
 }
 
-std::shared_ptr<const Executable> Chain::executable() { return state_->lower(); }
+std::shared_ptr<const Executable> Chain::executable() {
+  auto copy = std::make_shared<Executable>(*state_->lower());
+  for (ValueId id = 0; id < state_->compiled_values; ++id) {  // They may have been written since.
+    copy->values[id].constant = state_->graph->values[id].constant;
+  }
+  return state_->executable = copy;
+}
 
 ValueId Chain::id_of(const Tensor& tensor) const { return state_->graph->id_of(tensor); }
 
@@ -159,7 +168,7 @@ std::string Chain::listing() const { return to_string(state_->compile()); }
 std::vector<Program> Chain::programs() {
   if (state_->device != nullptr) return state_->load().programs();
   std::vector<Program> all;
-  for (const Executable::Stage& stage : executable()->stages) {
+  for (const Executable::Stage& stage : state_->lower()->stages) {
     if (stage.program) all.push_back(*stage.program);
   }
   return all;
@@ -167,7 +176,7 @@ std::vector<Program> Chain::programs() {
 
 Counters Chain::estimate() {
   Counters total;
-  for (const Executable::Stage& stage : executable()->stages) {
+  for (const Executable::Stage& stage : state_->lower()->stages) {
     if (stage.program) total += sim::estimate(state_->graph->hardware().design, *stage.program);
   }
   return total;

@@ -96,6 +96,18 @@ Tensor Graph::input(DType type, const Shape& shape, std::optional<Interval> boun
   return tensor;
 }
 
+// A node's result comes after its operands, so no node reads what lies past the last result.
+void Graph::forget_unused_constants() {
+  constexpr size_t kMostOfOneCall = 16;
+  ValueId id = values.size() - std::min(values.size(), kMostOfOneCall);
+  if (!nodes.empty())
+    id = std::max(id,
+                  nodes.back().outputs.empty() ? values.size() : nodes.back().outputs.back().value);
+  for (; id < values.size(); ++id) {
+    if (values[id].constant && handles_[id].expired()) values[id] = {.source = Source::Host};
+  }
+}
+
 Tensor Graph::constant(Array array) {
   const auto owner = std::make_shared<const Array>(std::move(array));
   Tensor tensor = input(owner->type(), owner->shape());

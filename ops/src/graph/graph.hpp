@@ -43,6 +43,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
   ValueId id_of(const Tensor& tensor) const;
   const Value& value_of(const Tensor& tensor) const { return values[id_of(tensor)]; }
   Tensor tensor_of(ValueId id);
+  /// Whether somebody could still read a value, or a run needs it.
+  bool is_held(ValueId id) const {
+    return values[id].source == Source::User || !handles_[id].expired();
+  }
   /// A copy in which a result is kept only if somebody still has its Tensor, or nothing uses it.
   std::shared_ptr<Graph> snapshot() const;
 
@@ -61,6 +65,9 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Tensor converted_on_host(const Tensor& from, DType type);
   /// Has each run check a tensor's values.
   void check_after_run(const Tensor& tensor, DomainCheck check);
+  /// Frees the latest constants that nobody can use any more, such as those of a refused call.
+  /// No operator may be under way.
+  void forget_unused_constants();
   /// The nodes that follow belong to this layer.
   void begin_layer(size_t layer) { layer_ = layer; }
 
@@ -71,12 +78,13 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Range range(const Tensor& tensor) const;
   /// Says what a new result will hold. A typical value of 0 stands for no guess.
   void describe(const Tensor& result, const Range& range, std::optional<Narrowing> on_read = {});
-  /// Bounds a constant by its values.
-  void look_at(const Tensor& tensor);
+  /// Bounds a constant by its values, and holds any later ones to that.
+  void bound_by_values(const Tensor& tensor);
   /// Bounds an input that has no bounds yet, unless the values that it holds lie outside.
   void assume(const Tensor& tensor, Interval likely);
-  /// A tensor's values, if the constants decide them. Those can then no longer be written.
-  std::optional<Array> freeze(const Tensor& tensor);
+  /// A tensor's values, if a constant decides them. Whoever builds on them must freeze() it.
+  std::optional<Array> constant_values(const Tensor& tensor) const;
+  void freeze(const Tensor& tensor) { revise(origin_of(tensor)).is_frozen = true; }
   /// Notes the values that an input is given. Throws Error if they break what was relied on.
   void accept(const Tensor& input, const View& given);
 

@@ -72,12 +72,13 @@ void Graph::describe(const Tensor& result, const Range& range, std::optional<Nar
   value.known.on_read = on_read;
 }
 
-void Graph::look_at(const Tensor& tensor) {
+void Graph::bound_by_values(const Tensor& tensor) {
   const ValueId id = origin_of(tensor);
   const std::optional<ConstantData>& constant = values[id].constant;
-  if (!constant || values[id].known.typical != 0) return;
+  if (!constant || values[id].known.is_seen) return;
   const Interval seen = extremes(constant->view);
   Knowledge& known = revise(id);
+  known.is_seen = true;
   known.bounds = seen;
   known.typical = Range::of(seen).typical;
 }
@@ -92,10 +93,8 @@ void Graph::assume(const Tensor& tensor, Interval likely) {
   if (likely.contains(seen)) revise(id).bounds = likely;
 }
 
-std::optional<Array> Graph::freeze(const Tensor& tensor) {
-  const ValueId origin = origin_of(tensor);
-  if (!values[origin].constant) return std::nullopt;
-  revise(origin).is_frozen = true;
+std::optional<Array> Graph::constant_values(const Tensor& tensor) const {
+  if (!values[origin_of(tensor)].constant) return std::nullopt;
   return evaluate(id_of(tensor)).reshaped(tensor.shape());
 }
 
@@ -127,9 +126,8 @@ void Graph::accept(const Tensor& input, const View& given) {
     const Interval seen = extremes(given);
     if (bounds && !bounds->contains(seen)) {
       refuse(
-          "the values run from {} to {}, but the chain was built for {} to {}; make this tensor "
-          "with "
-          "input(), and give it wider bounds",
+          "the values run from {} to {}, but the chain was built for {} to {}; "
+          "make this tensor with input(), and give it wider bounds",
           seen.lo, seen.hi, bounds->lo, bounds->hi);
     }
     value.known.written = seen;

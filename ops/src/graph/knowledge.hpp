@@ -17,7 +17,8 @@ struct Narrowing {
 struct Knowledge {
   /// They will lie within these. An input is held to that.
   std::optional<Interval> bounds;
-  double typical = 0;  ///< A guess at their magnitude, or 0 for none.
+  bool is_seen = false;  ///< Whether those are the extremes of a constant.
+  double typical = 0;    ///< A guess at their magnitude, or 0 for none.
   /// The extremes of what an input of a wide type was last given.
   std::optional<Interval> written;
   /// The value whose mantissas the host moved here. What is known of that then serves.

@@ -46,14 +46,8 @@ class Lowering {
   }
 
   Location locate(const Port& port) const {
-    ValueId id = port.value;
-    size_t copy = port.copy;
-    int64_t first = 0;
-    while (const auto& within = graph_.values[id].within) {
-      first += within->first;
-      copy = within->layout;
-      id = within->whole;
-    }
+    const auto [id, copy, first] =
+        graph_.values[port.value].within.value_or(Value::Within{port.value, port.copy, 0});
     const Value& value = graph_.values[id];
     const int64_t address = value.scratch_offset
                                 ? made_.regions[scratch_].address + *value.scratch_offset

@@ -30,7 +30,7 @@ struct Value {
 
   /// From choose_layouts: one for each way in which it lies on the device.
   std::vector<Layout> layouts;
-  /// From share_memory: it is some neighbouring elements of another value.
+  /// From share_memory: it is some neighbouring elements of a value with memory of its own.
   struct Within {
     ValueId whole;
     size_t layout;  ///< An index among the whole's.
@@ -78,7 +78,7 @@ struct ReduceOp {
 /// Slices of the inputs along one axis.
 struct GatherOp {
   size_t axis = 0;
-  std::vector<Pick> picks;
+  std::vector<Picks> picks;
   bool is_in_place = false;  ///< From share_memory: it takes no instruction.
 };
 

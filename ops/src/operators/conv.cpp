@@ -26,7 +26,14 @@ struct Slide {
     if (padded < kernel) {
       refuse("a kernel that spans {} does not fit {} padded positions", kernel, padded);
     }
-    return {(padded - kernel) / stride + 1, taps, inputs, stride, dilation, -pad, upscale, upscale};
+    return {.outputs = (padded - kernel) / stride + 1,
+            .taps = taps,
+            .inputs = inputs,
+            .output_step = stride,
+            .tap_step = dilation,
+            .offset = -pad,
+            .input_step = upscale,
+            .phases = upscale};
   }
 
   int64_t stride;
@@ -255,7 +262,12 @@ Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
     const int64_t reach = (taps - 1) * slide.dilation;
     const int64_t outputs = (inputs - 1) * slide.stride + reach + 1 - slide.pad - slide.pad_end;
     if (outputs < 1) refuse("the padding leaves no output along axis {}", 2 + i);
-    axes[i] = {outputs, taps, inputs, 1, slide.dilation, slide.pad - reach, slide.stride};
+    axes[i] = {.outputs = outputs,
+               .taps = taps,
+               .inputs = inputs,
+               .tap_step = slide.dilation,
+               .offset = slide.pad - reach,
+               .input_step = slide.stride};
   }
   return filter(x, w, true, window.groups, axes, epilogue);
 }
@@ -265,9 +277,10 @@ Tensor conv_backward_data(const Tensor& error, const Tensor& w, const Shape& siz
   spatial_axes(error, w);
   std::vector<Axis> axes = forward_axes(size, spatial_extents(w), window, error);
   for (Axis& axis : axes) {  // Inputs and outputs change places.
-    axis = {axis.inputs,      axis.taps,      axis.outputs,
-            axis.input_step,  -axis.tap_step, axis.phases - 1 - axis.offset,
-            axis.output_step, axis.phases};
+    std::swap(axis.inputs, axis.outputs);
+    std::swap(axis.input_step, axis.output_step);
+    axis.tap_step = -axis.tap_step;
+    axis.offset = axis.phases - 1 - axis.offset;
   }
   return filter(error, w, false, window.groups, axes, epilogue);
 }

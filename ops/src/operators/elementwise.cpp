@@ -34,7 +34,7 @@ class Operand {
   double least_magnitude() const {
     const double last_place = std::ldexp(1, -fraction());
     if (tensor() == nullptr || !Graph::of(*tensor()).is_for_one_call()) return last_place;
-    const std::optional<Array> values = Graph::of(*tensor()).freeze(*tensor());
+    const std::optional<Array> values = Graph::of(*tensor()).constant_values(*tensor());
     if (!values) return last_place;
     double least = 0x1p63;
     with_type(values->type(), [&]<class T>(T) {
@@ -61,9 +61,9 @@ class Operand {
 
 // Looks at the values of constants where the result's format, or room for it, depends on them.
 // The narrow integers go by their types, so that those alone give the result's.
-void look_if_needed(const Tensor& tensor, const Output& output, const Outlook& outlook) {
+void bound_if_needed(const Tensor& tensor, const Output& output, const Outlook& outlook) {
   if (outlook.picks_iwl(output) || (size_of(tensor.type()) > 2 && !output.names_format())) {
-    Graph::of(tensor).look_at(tensor);
+    Graph::of(tensor).bound_by_values(tensor);
   }
 }
 
@@ -189,7 +189,7 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
     if (op == Binary::Equal) continue;
     outlook.is_fixed |= operand->tensor() != nullptr && operand->tensor()->iwl();
     outlook.has_fractions |= operand->number && operand->number->fraction != 0;
-    outlook.has_rounded_number |= operand->number && operand->number->is_long;
+    outlook.rounds_to_nearest |= operand->number && operand->number->is_long;
   }
   if (tensors.empty()) refuse("{} needs at least one tensor", kBinaryNames.at(size_t(op)));
   if (op == Binary::Div && y.number && y.number->is_long) {
@@ -207,7 +207,7 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
     if (op == Binary::Div && tensors.front().iwl()) outlook.usual_type = tensors.front().type();
     if (!outlook.is_fixed) outlook.usual_type = common_type(outlook.usual_type, DType::Int16);
   }
-  for (const Tensor& tensor : tensors) look_if_needed(tensor, output, outlook);
+  for (const Tensor& tensor : tensors) bound_if_needed(tensor, output, outlook);
   foresee(op, x, y, output.type.value_or(std::min(outlook.usual_type, DType::Int32)), outlook);
   const NumberFormat format(graph, output, outlook);
   if (op == Binary::Div && !output.names_format()) {
@@ -240,13 +240,13 @@ Tensor elementwise(Unary op, const Tensor& x, const Output& output) {
     outlook.widest_type = DType::Int16;
     if (size_of(x.type()) > 2 || (!x.iwl() && !output.names_format()))
       outlook.usual_type = DType::Int16;
-    if (x.type() == DType::Int64) graph.look_at(x);
+    if (x.type() == DType::Int64) graph.bound_by_values(x);
     if (!Interval{}.contains(graph.bounds(x)))
       refuse("{} takes values of at most 32 bits; cast the int64", what);
     if (output.type > DType::Int16)
       refuse("the dtype is {}, but {} gives at most 16 bits", name(*output.type), what);
   }
-  look_if_needed(x, output, outlook);
+  bound_if_needed(x, output, outlook);
   outlook.range = foresee(op, graph.range(x), x.fraction_bits());
   NumberFormat format(graph, output, outlook);
   if (approximates) format.allow_error();

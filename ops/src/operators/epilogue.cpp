@@ -20,7 +20,7 @@ Wide each_channel(const Sums& sums, std::string_view what, const std::vector<int
   if (const auto [lo, hi] = std::ranges::minmax(numbers); lo == hi) return Wide::constant(lo);
   Graph& graph = Graph::of(sums.input);
   const Tensor tensor = graph.constant(Array({numbers, {std::ssize(numbers)}}));
-  graph.look_at(tensor);
+  graph.bound_by_values(tensor);
   return sums.read(what, tensor);
 }
 
@@ -102,7 +102,11 @@ class EpilogueCompiler {
 
   Finished compile() {
     const NumberFormat format = choose_format();
-    if (const std::optional<Lane> byte = requantised(format)) return {format, *byte};
+    if (const std::optional<Lane> byte = requantised(format)) {
+      if (epilogue_.bias) graph_.freeze(*epilogue_.bias);
+      if (epilogue_.offset) graph_.freeze(*epilogue_.offset);
+      return {format, *byte};
+    }
     const int fraction = working_fraction(format);
     const bool rounds_again = fraction != format.fraction_bits();
     // Rounding twice is as good as once if the first goes down, or both go up.
@@ -140,23 +144,23 @@ class EpilogueCompiler {
   NumberFormat choose_format() {
     const Output& output = epilogue_.output;
     const auto& [bias, offset] = std::tie(epilogue_.bias, epilogue_.offset);
-    if (bias) graph_.look_at(*bias);
-    if (offset) graph_.look_at(*offset);
+    if (bias) graph_.bound_by_values(*bias);
+    if (offset) graph_.bound_by_values(*offset);
     if (output.overflow != Overflow::Wrap) {
       if (bias && sums_.type == DType::Int8) graph_.assume(*bias, kLikelyBias);
       if (offset) graph_.assume(*offset, kLikelyOffset);
     }
-    Outlook outlook = describe();
+    Outlook outlook = foresee();
     if (outlook.picks_iwl(output)) {
-      graph_.look_at(sums_.input);
-      graph_.look_at(sums_.weights);
+      graph_.bound_by_values(sums_.input);
+      graph_.bound_by_values(sums_.weights);
     }
     outlook.range = result_range(outlook);
     is_integer_formula_ = is_integer_formula(outlook);
     return {graph_, output, outlook};
   }
 
-  Outlook describe() const {
+  Outlook foresee() const {
     const auto is_fixed = [](const std::optional<Tensor>& tensor) {
       return tensor && tensor->iwl();
     };
@@ -164,7 +168,8 @@ class EpilogueCompiler {
         .usual_type = has_fixed_operand() ? sums_.type : DType::Int32,
         .is_fixed = has_fixed_operand() || is_fixed(epilogue_.bias) || is_fixed(epilogue_.offset),
         .has_fractions = scale_.has_fractions || (slope_ && slope_->has_fractions),
-        .has_rounded_number = scale_.is_long || (slope_ && slope_->is_long)};
+    };
+    outlook.rounds_to_nearest = outlook.has_fractions;
     int fraction = std::max(sum_fraction() + scale_.fraction, fraction_of(epilogue_.offset));
     if (slope_) fraction += slope_->fraction;
     for (const double bound : {lowest_, highest_}) {
@@ -210,7 +215,7 @@ class EpilogueCompiler {
     const bool is_by_channel = count == sums_.channels && from_end <= tensor->rank() &&
                                tensor->shape()[tensor->rank() - from_end] == count;
     const std::optional<Array> values =
-        count == 1 || is_by_channel ? graph_.freeze(*tensor) : std::nullopt;
+        count == 1 || is_by_channel ? graph_.constant_values(*tensor) : std::nullopt;
     if (!values) return std::nullopt;
     with_type(values->type(), [&]<class T>(T) {
       for (size_t i = 0; i < reals.size(); ++i) {

@@ -20,7 +20,7 @@ DType wider(DType type) { return size_of(type) == 1 ? DType::Int16 : DType(int(t
 NumberFormat::NumberFormat(const Graph& graph, const Output& output, const Outlook& outlook)
     : type(output.type.value_or(outlook.usual_type)),
       iwl(output.iwl),
-      rounding(output.rounding.value_or(outlook.picks_iwl(output) || outlook.has_rounded_number
+      rounding(output.rounding.value_or(outlook.picks_iwl(output) || outlook.rounds_to_nearest
                                             ? Rounding::Nearest
                                             : Rounding::Down)),
       saturates(output.overflow != Overflow::Wrap),
@@ -173,8 +173,9 @@ BinaryFraction::BinaryFraction(std::string_view what, double number, int bits)
 }
 
 int BinaryFraction::bits_for(const NumberFormat& format) {
-  return format.saturates || format.iwl ? std::min(value_bits(format.type) + 8, kAllBits)
-                                        : kAllBits;
+  // Rounding down or up would show the least error: 30 x 0.1 could become 2.
+  const bool may_round = format.rounding == Rounding::Nearest && (format.saturates || format.iwl);
+  return may_round ? std::min(value_bits(format.type) + 8, kAllBits) : kAllBits;
 }
 
 }  // namespace vtakit::ops

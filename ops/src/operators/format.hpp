@@ -15,9 +15,10 @@ struct Outlook {
   DType usual_type = DType::Int8;
   /// Whether the result is fixed-point whatever the caller names.
   bool is_fixed = false;
-  /// Whether a number among the arguments is not whole, and whether one has to be rounded.
+  /// Whether a number among the arguments is not whole.
   bool has_fractions = false;
-  bool has_rounded_number = false;
+  /// Whether that is the default even in a format that the caller names.
+  bool rounds_to_nearest = false;
   /// The bits after the point with which nothing is lost. Functions have none: where the data is
   /// known, their range is already that of their results.
   std::optional<int> exact_fraction;

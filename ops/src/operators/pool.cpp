@@ -38,7 +38,11 @@ struct PoolAxes {
         refuse("a kernel of {} does not fit {} padded positions", taps, size + pad + pad_end);
       }
       result[2 + i] = (size + pad + pad_end - taps) / stride + 1;
-      axes[2 + i] = {result[2 + i], taps, size, stride, 1, -pad};
+      axes[2 + i] = {.outputs = result[2 + i],
+                     .taps = taps,
+                     .inputs = size,
+                     .output_step = stride,
+                     .offset = -pad};
       kernel.push_back(taps);
     }
     require_within("the size of the kernel", count_values(kernel), 1, INT16_MAX);
@@ -86,7 +90,7 @@ std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool
   constexpr int kTapBits = 15;
   Graph& graph = Graph::of(x);
   const Graph::Attempt attempt(x);
-  if (size_of(x.type()) > 2) graph.look_at(x);
+  if (size_of(x.type()) > 2) graph.bound_by_values(x);
   if (!Interval{-(1 << 16), UINT16_MAX}.contains(graph.bounds(x))) {
     refuse("max_pool_with_argmax takes values of at most 16 bits; cast the {}", name(x.type()));
   }
@@ -114,7 +118,7 @@ Tensor average_pool(const Tensor& x, const Pool& pool, const Output& output) {
   Graph& graph = Graph::of(x);
   const Graph::Attempt attempt(x);
   Outlook outlook{.usual_type = x.type(), .is_fixed = x.iwl().has_value(), .selects = true};
-  if (outlook.picks_iwl(output)) graph.look_at(x);
+  if (outlook.picks_iwl(output)) graph.bound_by_values(x);
   outlook.range = graph.range(x);
   // With these, even the least average above 0 fills its type.
   outlook.exact_fraction = x.fraction_bits() + value_bits(output.type.value_or(x.type())) + 1 +

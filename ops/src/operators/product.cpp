@@ -11,7 +11,7 @@ namespace {
 // An int16 product takes operands of any type whose values fit.
 void require_16_bits(const Tensor& tensor, std::string_view which) {
   Graph& graph = Graph::of(tensor);
-  if (size_of(tensor.type()) > 2) graph.look_at(tensor);
+  if (size_of(tensor.type()) > 2) graph.bound_by_values(tensor);
   if (Interval::of(DType::Int16).contains(graph.bounds(tensor))) return;
   refuse(
       "a product takes values of at most 16 bits, but its {} operand is {}; cast it, or name the "
@@ -100,6 +100,11 @@ class ProductBuilder {
     if (type == DType::Int16) {
       if (epilogue_.zero_point != 0) {
         input = elementwise(Binary::Sub, input.with_iwl({}), int64_t{epilogue_.zero_point});
+        if (!Interval::of(DType::Int16).contains(graph_.bounds(input))) {
+          refuse(
+              "less its zero_point, the first operand may pass 16 bits; give its input narrower "
+              "bounds");
+        }
       }
       require_16_bits(input, "first");
       require_16_bits(weights, "second");

@@ -17,7 +17,7 @@ Tensor add_reduction(Reduction what, const Tensor& x, AxisSet axes, DType type) 
 
 Tensor sum(const Tensor& x, AxisSet axes, int64_t count) {
   Graph& graph = Graph::of(x);
-  if (x.iwl() || size_of(x.type()) > 2) graph.look_at(x);
+  if (x.iwl() || size_of(x.type()) > 2) graph.bound_by_values(x);
   const Range range = graph.range(x).summed(count);
   const Range mantissas = range.scaled(x.fraction_bits());
   if (!mantissas.fits(DType::Int64)) {

@@ -17,30 +17,30 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   Outlook outlook{.range = exact_offset.range,
                   .usual_type = DType::Int16,
                   .has_fractions = exact_offset.fraction != 0 || least != std::floor(least) ||
-                                   most != std::floor(most),
-                  .has_rounded_number = exact_offset.is_long};
+                                   most != std::floor(most)};
   int exact_fraction = exact_offset.fraction;
   Shape shape;
   for (const auto& [tensor, scale] : terms) {
     const BinaryFraction factor("a scale", scale);
-    if (!output.names_format()) graph.look_at(tensor);
+    if (!output.names_format()) graph.bound_by_values(tensor);
     shape = broadcast(shape, tensor.shape());
     outlook.range = outlook.range + graph.range(tensor) * factor.range;
     outlook.is_fixed |= tensor.iwl().has_value();
     outlook.has_fractions |= factor.fraction != 0;
-    outlook.has_rounded_number |= factor.is_long;
     exact_fraction = std::max(exact_fraction, tensor.fraction_bits() + factor.fraction);
   }
   for (const double bound : {least, most}) {
     if (std::isfinite(bound))
       exact_fraction = std::max(exact_fraction, BinaryFraction("the clip", bound).fraction);
   }
+  outlook.rounds_to_nearest = outlook.has_fractions;
   outlook.exact_fraction = exact_fraction;
   outlook.range = clipped(outlook.range, least, most);
   const NumberFormat format(graph, output, outlook);
 
   // All terms are added with one point, and the scales are rounded there. It lies as low as one
   // lane allows, or else so low that the sum is still within 1/256 of the result's last place.
+  // Rounding down or up would show even that, as in 30 x 0.1, and keeps every bit.
   constexpr int kGuardBits = 8;
   double mantissas = 1;
   double magnitudes = 1 + std::abs(offset);
@@ -51,7 +51,8 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   }
   const int wanted = std::max(29 - std::ilogb(magnitudes),
                               format.fraction_bits() + kGuardBits + std::ilogb(mantissas));
-  const int point = std::min(exact_fraction, wanted);
+  const int point =
+      format.rounding == Rounding::Nearest ? std::min(exact_fraction, wanted) : exact_fraction;
   const auto at_point = [&](double number) { return Wide::nearest(std::ldexp(number, point)); };
 
   // Adding the half to the offset rounds to the nearest at no cost.

@@ -78,8 +78,9 @@ std::optional<ZeroPointWords> zero_point_words(const Product& product, int32_t o
   for (const Zones& along : zones) all_zones *= std::ssize(along.taps);
   const int64_t most_zones = graph.hardware().depth(Memory::Acc) / 8;
   if (largest_sum > INT32_MAX || all_zones > most_zones) return std::nullopt;
-  const std::optional<Array> weights = graph.freeze(product.weights);
+  const std::optional<Array> weights = graph.constant_values(product.weights);
   if (!weights) return std::nullopt;
+  graph.freeze(product.weights);
 
   const Array by_tap = sums_over_depth(*weights, product.weight_form);
   std::vector<int32_t> words(by_tap.values<int32_t>().begin(), by_tap.values<int32_t>().end());

@@ -111,12 +111,16 @@ void Executor::perform(const Executable::HostWork& work) {
   contents_[work.to].made_from = version;
 }
 
-RunResult Executor::run() {
+void Executor::require_inputs() const {
   for (ValueId id = 0; id < contents_.size(); ++id) {
     const Executable::Value& value = executable_->values[id];
     if (value.source != Source::User || has_values(id)) continue;
     refuse("the {} input of shape {} was never written", name(value.type), to_string(value.shape));
   }
+}
+
+RunResult Executor::run() {
+  require_inputs();
   RunResult total;
   for (size_t i = 0; i < launches_.size(); ++i) {
     const Executable::Stage& stage = executable_->stages[i];

@@ -21,7 +21,9 @@ class Executor {
 
   /// The values must be as many as the value has, and of its type.
   void write(ValueId id, const View& values);
-  /// Throws Error if an input was never written, or a DomainCheck fails.
+  /// Throws Error if an input was never written.
+  void require_inputs() const;
+  /// Does so too, and throws Error if a DomainCheck fails.
   RunResult run();
   bool has_values(ValueId id) const { return contents_[id].version != 0; }
   /// Under any shape with as many values.

@@ -29,8 +29,8 @@ inline constexpr std::array<std::string_view, 2> kOverflowNames{"saturate", "wra
 struct Output {
   std::optional<DType> type;
   std::optional<int> iwl;
-  /// By default Down, as `>>` rounds; but Nearest where the operator picks the word length, or a
-  /// number such as 0.1 had to be rounded.
+  /// By default Down, as `>>` rounds; but Nearest where the operator picks the word length, a
+  /// scale is not whole, or a scalar is as long as 0.1.
   std::optional<Rounding> rounding;
   /// By default Saturate.
   std::optional<Overflow> overflow;

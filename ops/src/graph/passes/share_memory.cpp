@@ -27,36 +27,26 @@ class MemorySharer {
   bool starts_element(int64_t index) const { return index % indices_per_element_ == 0; }
   int64_t element_of(int64_t index) const { return index / indices_per_element_ * inside_; }
 
-  // Whether `count` picks from `first` on take one operand's indices in order.
-  bool are_in_order(int64_t first, int64_t count, Pick from) const {
-    return first + count <= std::ssize(picks_) &&
-           std::ranges::all_of(picks_.subspan(size_t(first), size_t(count)), [&](const Pick& pick) {
-             return pick.operand == from.operand && pick.index == from.index++;
-           });
-  }
-
   bool share_slice() {
     const ValueId result = node_.outputs[0].value;
-    const Pick first = picks_[0];
-    if (!is_movable(result) || !starts_element(first.index)) return false;
-    if (!are_in_order(0, std::ssize(picks_), first)) return false;
-    const Port& whole = node_.inputs[first.operand];
-    values_[result].within = {whole.value, whole.copy, element_of(first.index)};
+    const Picks& picks = picks_[0];
+    if (picks_.size() != 1 || picks.step != 1) return false;
+    if (!is_movable(result) || !starts_element(picks.first)) return false;
+    const Port& whole = node_.inputs[picks.operand];
+    values_[result].within = {whole.value, whole.copy, element_of(picks.first)};
     return true;
   }
 
   bool share_concatenation() {
     std::map<ValueId, int64_t> starts;
     int64_t next = 0;
-    for (size_t i = 0; i < node_.inputs.size(); ++i) {
-      const Port& part = node_.inputs[i];
-      const int64_t length = part.layout.shape[axis_];
-      if (!is_movable(part.value) || !starts_element(next)) return false;
-      if (!are_in_order(next, length, {i, 0}) || !starts.emplace(part.value, next).second)
-        return false;
-      next += length;
+    for (const Picks& picks : picks_) {
+      const Port& part = node_.inputs[picks.operand];
+      const bool takes_all = picks.step == 1 && picks.count == part.layout.shape[axis_];
+      if (!takes_all || !is_movable(part.value) || !starts_element(next)) return false;
+      if (!starts.emplace(part.value, next).second) return false;
+      next += picks.count;
     }
-    if (next != std::ssize(picks_)) return false;
     for (const auto& [part, start] : starts) {
       values_[part].within = {node_.outputs[0].value, 0, element_of(start)};
     }
@@ -65,12 +55,23 @@ class MemorySharer {
 
   std::vector<Value>& values_;
   const Node& node_;
-  std::span<const Pick> picks_;
+  std::span<const Picks> picks_;
   size_t axis_;
   int64_t indices_per_element_ = 1;
   int64_t outside_ = 1;  // The elements along the axes before this one,
   int64_t inside_ = 1;   // and after it.
 };
+
+// Makes a part of a part a part of the outermost whole.
+void flatten(std::vector<Value>& values, ValueId id) {
+  std::vector<Value::Within*> path;
+  for (auto* within = &values[id].within; *within; within = &values[(*within)->whole].within) {
+    path.push_back(&**within);
+  }
+  for (size_t i = path.size(); i-- > 1;) {
+    *path[i - 1] = {path[i]->whole, path[i]->layout, path[i]->first + path[i - 1]->first};
+  }
+}
 
 }  // namespace
 
@@ -79,6 +80,7 @@ void share_memory(Graph& graph) {
     auto* gather = std::get_if<GatherOp>(&node.op);
     if (gather != nullptr) gather->is_in_place = MemorySharer(graph, node, *gather).share();
   }
+  for (ValueId id = 0; id < graph.values.size(); ++id) flatten(graph.values, id);
 }
 
 }  // namespace vtakit::ops
