@@ -13,6 +13,7 @@ void bind_board(nanobind::module_& m);
 void bind_builder(nanobind::module_& m);
 void bind_chain(nanobind::module_& m);
 void bind_operators(nanobind::module_& m);
+void bind_recurrent(nanobind::module_& m);
 void bind_networks(nanobind::module_& m);
 void bind_fuzzer(nanobind::module_& m);
 

@@ -37,6 +37,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_builder(m);
   bind_chain(m);
   bind_operators(m);
+  bind_recurrent(m);
   bind_networks(m);
   bind_fuzzer(m);
 }

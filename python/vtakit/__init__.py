@@ -84,6 +84,7 @@ from .operators import (
     to_nc1hwc0,
     transpose,
 )
+from .recurrent import gru_layer, lstm_layer
 from .results import read_results
 from .sweeps import design_of, sweep
 from .table import Table
@@ -148,12 +149,14 @@ __all__ = [
     "from_nc1hwc0",
     "fuzz",
     "gemx",
+    "gru_layer",
     "has_rtl",
     "integer_word_length",
     "load",
     "load_bitstream",
     "log",
     "lstm",
+    "lstm_layer",
     "matmul",
     "max",
     "max_pool",

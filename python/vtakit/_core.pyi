@@ -671,6 +671,19 @@ def to_nc1hwc0(
 def from_nc1hwc0(
     arg0: Chain, arg1: Tensor, arg2: int, arg3: Literal["nchw", "nhwc"], /
 ) -> Tensor: ...
+def recurrent_layer(
+    arg0: Chain,
+    arg1: Tensor,
+    arg2: bool,
+    arg3: Sequence[numpy.typing.NDArray[Any]],
+    arg4: Sequence[numpy.typing.NDArray[Any] | None],
+    arg5: Sequence[Tensor | None],
+    arg6: int,
+    arg7: float,
+    arg8: bool,
+    arg9: bool,
+    /,
+) -> list[Tensor]: ...
 
 class Runner:
     """What vtakit.Network is made of."""
