@@ -14,7 +14,7 @@ Operator find_operator(const Node& node) {
     OperatorTable all;
     for (const auto family :
          {elementwise_operators, folded_operators, pooling_operators, product_operators,
-          quantisation_operators, reshaping_operators, selecting_operators}) {
+          quantisation_operators, recurrent_operators, reshaping_operators, selecting_operators}) {
       all.merge(family());
     }
     return all;

@@ -86,15 +86,8 @@ Constant Constant::picked(const Shape& shape, Function source_of) const {
 Constant Constant::reshaped(Shape shape) const {
   Constant result = *this;
   if (scales_ && scales_->is_per_axis()) {
-    // The scales can stay if their axis does.
-    const auto is_same = [&](size_t axis) {
-      return shape[axis] == shape_[scales_->axis] &&
-             stride_of(shape, axis) == stride_of(shape_, scales_->axis);
-    };
-    const Axes axes = in_sequence(shape.size());
-    const auto same = std::ranges::find_if(axes, is_same);
-    result = same == axes.end() ? free_to_move()
-                                : dequantised({scales_->scales, scales_->zero_points, *same});
+    const std::optional<size_t> axis = axis_after_reshape(shape_, scales_->axis, shape);
+    result = axis ? dequantised({scales_->scales, scales_->zero_points, *axis}) : free_to_move();
   }
   result.shape_ = std::move(shape);
   return result;

@@ -40,6 +40,13 @@ Axes axes_within(const Shape& axes, size_t rank) {
   return result;
 }
 
+std::optional<size_t> axis_after_reshape(const Shape& from, size_t axis, const Shape& to) {
+  for (size_t same = 0; same < to.size(); ++same) {
+    if (to[same] == from[axis] && stride_of(to, same) == stride_of(from, axis)) return same;
+  }
+  return std::nullopt;
+}
+
 Axes in_sequence(size_t rank) {
   Axes axes(rank);
   std::iota(axes.begin(), axes.end(), 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,9 @@ int64_t stride_of(const Shape& shape, size_t axis);
 size_t axis_within(int64_t axis, size_t rank);
 /// The same for a list, in which none may come twice.
 Axes axes_within(const Shape& axes, size_t rank);
+
+/// Where an axis is after a reshape, unless that splits it or joins it to another.
+std::optional<size_t> axis_after_reshape(const Shape& from, size_t axis, const Shape& to);
 
 /// 0, 1, 2...
 Axes in_sequence(size_t rank);

@@ -19,6 +19,7 @@ Value& Call::value(size_t index) const {
 }
 
 const Shape& Call::shape(size_t index) const {
+  if (const auto* last = std::get_if<Probabilities>(&value(index))) return last->logits.shape();
   const auto* constant = std::get_if<Constant>(&value(index));
   return constant != nullptr ? constant->shape() : activation_in(value(index)).shape();
 }

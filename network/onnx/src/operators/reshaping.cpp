@@ -76,6 +76,13 @@ void transpose(Call& call) {
 Value reshaped(const Value& x, const Shape& shape) {
   volume(shape);
   if (const auto* constant = std::get_if<Constant>(&x)) return constant->reshaped(shape);
+  if (const auto* probabilities = std::get_if<Probabilities>(&x)) {
+    const Activation& logits = probabilities->logits;
+    const auto axis = axis_after_reshape(logits.shape(), probabilities->axis, shape);
+    if (!axis) refuse("it changes the axis of a Softmax, which runs on the host");
+    return Probabilities{std::get<Activation>(reshaped(logits, shape)), *axis,
+                         probabilities->format};
+  }
   Activation result = std::get<Activation>(x);
   result.arrangement = result.arrangement.reshaped(shape);
   return result;

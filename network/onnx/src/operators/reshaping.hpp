@@ -4,7 +4,7 @@
 
 namespace vtakit::onnx {
 
-/// A constant or an activation under another shape, which must have as many values.
+/// A value under another shape, which must have as many values.
 Value reshaped(const Value& x, const Shape& shape);
 
 }  // namespace vtakit::onnx

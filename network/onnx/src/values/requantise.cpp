@@ -5,18 +5,15 @@
 namespace vtakit::onnx {
 namespace {
 
-// An error of so many steps is accepted where it saves the device some work.
-constexpr double kNegligible = 0x1p-9;
-constexpr int kOffsetFractionBits = 8;
+constexpr int kOffsetFractionBits = 16;
 constexpr double kLargestBias = 0x1p30;
 
-// Fewer bits make a shorter multiplication. And a ratio of float32 scales that is meant as a power
-// of two becomes one, which takes only a shift.
-double with_bits(double factor, int bits) {
+// A ratio of float32 scales that is meant as a power of two becomes one, which takes only a shift.
+double tidied(double factor) {
   if (!(std::abs(factor) < 0x1p40)) refuse("its scales are a factor of {:g} apart", factor);
   if (std::abs(factor) < 0x1p-60) return 0;
-  const int shift = bits - 1 - std::ilogb(factor);
-  return std::ldexp(std::round(std::ldexp(factor, shift)), -shift);
+  const double power = std::copysign(std::exp2(std::round(std::log2(std::abs(factor)))), factor);
+  return std::abs(factor / power - 1) < 0x1p-20 ? power : double(float(factor));
 }
 
 std::pair<double, double> clip_in(const Format& format, const Clip& clip) {
@@ -27,39 +24,8 @@ std::pair<double, double> clip_in(const Format& format, const Clip& clip) {
   return {integer_at(clip.least), integer_at(clip.most)};
 }
 
-bool is_nearly_whole(double steps) { return std::abs(steps - std::round(steps)) <= kNegligible; }
-
-// The numbers of an epilogue, (sum + bias) x scale + offset, for each channel.
-struct EpilogueTerms {
-  EpilogueTerms(const Product& product, const Format& format) {
-    const int bits = size_of(format.type) == 1 ? 15 : 24;
-    for (const Product::Channel& channel : product.channels) {
-      scales.push_back(with_bits(channel.scale / format.scale, bits));
-      // A channel with next to no weights has a bias that no sum could hold.
-      const double in_sum = std::round(channel.bias / channel.scale);
-      biases.push_back(std::abs(in_sum) < kLargestBias ? in_sum : 0);
-      offsets.push_back(format.position(channel.bias - biases.back() * channel.scale));
-    }
-    move_offsets_into_biases();
-  }
-
-  // That saves an addition for each result, if the biases are fine enough to stand for them.
-  void move_offsets_into_biases() {
-    std::vector<double> moved = biases;
-    for (size_t i = 0; i < moved.size(); ++i) {
-      const double more = scales[i] == 0 ? 0 : std::round(offsets[i] / scales[i]);
-      moved[i] += more;
-      const double error = std::abs(more * scales[i] - offsets[i]);
-      if (!(error <= kNegligible && std::abs(moved[i]) < kLargestBias)) return;
-    }
-    biases = std::move(moved);
-    offsets.clear();
-  }
-
-  std::vector<double> scales;
-  std::vector<double> biases;
-  std::vector<double> offsets;
-};
+// What is left of a bias whose scale was rounded to float32.
+bool is_nearly_whole(double steps) { return std::abs(steps - std::round(steps)) <= 0x1p-16; }
 
 // None if all are 0.
 std::optional<ops::Tensor> channel_constant(ops::Chain& chain, const std::vector<double>& values,
@@ -80,11 +46,10 @@ ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format) {
   if (sum.terms.size() == 1 && sum.offset == 0 && !clips && sum.terms[0].format() == format) {
     return sum.terms[0].tensor;
   }
-  const int bits = size_of(format.type) == 1 ? 20 : 24;
   std::vector<ops::Scaled> terms;
   double offset = format.position(sum.offset);
   for (const Stored& term : sum.terms) {
-    terms.push_back({term.tensor, with_bits(term.scale / format.scale, bits)});
+    terms.push_back({term.tensor, tidied(term.scale / format.scale)});
     offset -= terms.back().scale * double(term.zero_point);
   }
   if (std::abs(offset) < 0x1p-40) offset = 0;
@@ -93,13 +58,23 @@ ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format) {
 
 ops::Tensor requantise(const Product& product, const Clip& clip, const Format& format,
                        ops::Chain& chain) {
-  const EpilogueTerms terms(product, format);
-  const bool has_whole_offsets = std::ranges::all_of(terms.offsets, is_nearly_whole);
+  // The epilogue is (sum + bias) x scale + offset. The offset takes the zero point, and whatever of
+  // the real bias is no whole number of the sum's steps or too large for it.
+  std::vector<double> scales;
+  std::vector<double> biases;
+  std::vector<double> offsets;
+  for (const Product::Channel& channel : product.channels) {
+    scales.push_back(tidied(channel.scale / format.scale));
+    const double in_sum = std::round(channel.bias / channel.scale);
+    biases.push_back(std::abs(in_sum) < kLargestBias ? in_sum : 0);
+    offsets.push_back(format.position(channel.bias - biases.back() * channel.scale));
+  }
+  const bool has_whole_offsets = std::ranges::all_of(offsets, is_nearly_whole);
   const ops::Epilogue epilogue{
       .output = format.output(),
-      .bias = channel_constant(chain, terms.biases, 0),
-      .scale = terms.scales,
-      .offset = channel_constant(chain, terms.offsets, has_whole_offsets ? 0 : kOffsetFractionBits),
+      .bias = channel_constant(chain, biases, 0),
+      .scale = scales,
+      .offset = channel_constant(chain, offsets, has_whole_offsets ? 0 : kOffsetFractionBits),
       .clip = clip_in(format, clip),
       .zero_point = product.zero_point};
   return product.make(epilogue).with_iwl({});
