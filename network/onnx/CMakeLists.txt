@@ -9,9 +9,8 @@ endif()
 
 vtakit_library(onnx)
 target_link_libraries(vtakit_onnx
-  PUBLIC vtakit::ops
+  PUBLIC vtakit::network vtakit::ops
   PRIVATE vtakit::support $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           ${ONNX_PROTO_LIBRARY} ${Protobuf_LIBRARY})
 target_include_directories(vtakit_onnx SYSTEM PRIVATE ${ONNX_INCLUDE_DIR} ${Protobuf_INCLUDE_DIR})
-target_include_directories(vtakit_onnx PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/network/include>)
 target_compile_definitions(vtakit_onnx PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
