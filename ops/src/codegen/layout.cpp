@@ -26,12 +26,10 @@ Spelling spelling_of(const Layout& layout, const Config& config) {
     const int64_t block = role == AxisRole::Row ? block_rows(layout, config) : config.block();
     if (role == AxisRole::Plain) {
       add_plain(extent);
-    } else if (layout.diagonal) {
-      axes.emplace_back(role, extent);
-    } else if (extent % block == 0) {
+    } else if (extent % block == 0 && !layout.diagonal) {
       add_plain(extent / block);
       if (block > 1) axes.emplace_back(role, block);
-    } else if (extent > 1) {
+    } else if (extent > 1 || layout.diagonal) {
       axes.emplace_back(role, extent);
     }
   }
