@@ -37,6 +37,7 @@ class Reader {
     using Limits = std::numeric_limits<T>;
     number = T(json.integer(Limits::min(), int64_t(std::min<uint64_t>(Limits::max(), INT64_MAX))));
   }
+  static void read(const JsonInput& json, double& number) { number = json.number(); }
   static void read(const JsonInput& json, bool& flag) { flag = json.boolean(); }
   static void read(const JsonInput& json, std::string& text) { text = json.text(); }
 
@@ -92,6 +93,7 @@ class Reader {
     read(json["value"], terminal.value);
     read(json["axes"], terminal.axes);
     read(json.find("on_device"), terminal.on_device);
+    read(json.find("limit"), terminal.limit);
     read(json.find("softmax_axis"), terminal.softmax_axis);
     read(json.find("in_model"), terminal.in_model);
   }

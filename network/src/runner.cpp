@@ -58,6 +58,13 @@ Array to_device(const Terminal& input, Array values, DType type) {
   if (values.type() != DType::Float32) {
     values = dequantise(values, input.in_model.value_or(Quantisation{}));
   }
+  if (const double greatest = input.limit ? ops::greatest_magnitude(values) : 0;
+      greatest > input.limit.value_or(0)) {
+    throw Error(
+        fmt::format("its values reach {:g}, and the limit for unquantised ones is {:g}; "
+                    "quantise the model with python -m vtakit.calibrate",
+                    greatest, input.limit.value_or(0)));
+  }
   return quantise(values, type, input.on_device.value_or(Quantisation{}));
 }
 

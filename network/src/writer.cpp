@@ -55,6 +55,7 @@ class Writer {
                       {"value", terminal.value},
                       {"axes", terminal.axes}};
     add_if_present(object, "on_device", terminal.on_device);
+    add_if_present(object, "limit", terminal.limit);
     add_if_present(object, "softmax_axis", terminal.softmax_axis);
     add_if_present(object, "in_model", terminal.in_model);
     return object;

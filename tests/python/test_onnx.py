@@ -135,6 +135,8 @@ def test_a_float_lstm_runs_as_pytorch_exports_it(load, report):
     model = g.model(g.node("Transpose", g.node("Squeeze", y, [1]), perm=[1, 0, 2]))
     np.testing.assert_allclose(load(model)(**g.feeds), evaluate(model, g.feeds)[0], atol=0.01)
     assert report(g, model)["launches"] == 1
+    with pytest.raises(vtakit.Error, match="the limit for unquantised ones is 32"):
+        load(model)(np.full((1, 12, 16), 33, np.float32))
 
 
 def test_layers_have_the_names_and_operators_of_their_nodes(report):

@@ -27,6 +27,8 @@ struct Terminal {
   std::vector<size_t> axes;
   /// What they mean. None where the model's own integers pass as they are.
   std::optional<Quantisation> on_device;
+  /// Of an input that the model itself does not quantise: a greater magnitude is refused.
+  std::optional<double> limit;
 
   /// Of an output: the host ends with a softmax along this axis of the model's tensor.
   std::optional<size_t> softmax_axis;

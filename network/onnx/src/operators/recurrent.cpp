@@ -90,7 +90,8 @@ void recurrent_layer(Call& call) {
 
   Builder& builder = call.builder;
   Activation& given = call.floats(0);
-  if (std::holds_alternative<FloatInput>(given.formula)) {
+  if (const auto* input = std::get_if<FloatInput>(&given.formula)) {
+    builder.limit_input(*input, kFloatSequence.reach() * kFloatSequence.scale);
     given.formula = Sum{{Stored(builder.compute(given, kFloatSequence), kFloatSequence)}};
   }
   store_for_product(builder, given);

@@ -23,6 +23,8 @@ class Builder {
   ops::Chain& chain() { return chain_; }
 
   Activation add_input(const ModelInput& input);
+  /// Has a run refuse what would saturate in a format that the model did not ask for.
+  void limit_input(FloatInput input, double limit) { network_.inputs[input.index].limit = limit; }
   void add_output(const std::string& name, Activation x);
   void add_output(const std::string& name, Probabilities probabilities);
   /// Nobody else may hold an Activation by now, or the compiler could not fuse it away.
