@@ -107,7 +107,8 @@ def recurrent(n, kind, gates):
     steps = n.Transpose(n.Reshape("x", [-1, 32, 8]), perm=[1, 0, 2])
     w, r = (n.weights(2 * gates * 8, 8).reshape(2, -1, 8) for _ in range(2))
     bias = n.weights(2, 2 * gates * 8)
-    return getattr(n, kind)(steps, w, r, bias, hidden_size=8, direction="bidirectional")
+    layer = getattr(n, kind)
+    return layer(steps, w, r, bias, hidden_size=8, direction="bidirectional", outputs=2)[0]
 
 
 # Each takes a Net with an input of [4, 8, 8], and returns its outputs.

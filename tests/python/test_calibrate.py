@@ -70,7 +70,9 @@ def test_follows_the_float_model(name, target):
     assert 0 < error(quantised, model, net.samples(16)) < 0.05
 
     qdq = Qdq(quantised)
+    read = {name for node in qdq.nodes for name in node.input}
     for node in qdq.nodes:
+        assert node.output[0] in read | {each.name for each in model.graph.output}
         multipliers = qdq.multipliers(node)
         if target != "vtakit":
             assert all(math.frexp(each)[0] == 0.5 for each in multipliers)

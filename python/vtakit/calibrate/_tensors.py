@@ -54,6 +54,12 @@ def left_in_float(graph: Graph) -> list[NodeProto]:
     ]
 
 
+def _results(graph: Graph, node: NodeProto) -> list[str]:
+    """Its float outputs, without spare ones such as an LSTM's last states."""
+    results = graph.activations(node.output)
+    return [name for name in results if graph.readers[name] or name in graph.outputs] or results
+
+
 class Tensors:
     """The quantised activations, in `groups` that share a scale and a zero point."""
 
@@ -63,7 +69,7 @@ class Tensors:
         if not nodes:
             raise Error("the model has no operator that can be quantised")
         unrounded = {node.input[0] for node in nodes if is_fused(graph, node)}
-        touched = [graph.activations([*node.input, *node.output]) for node in nodes]
+        touched = [graph.activations(node.input) + _results(graph, node) for node in nodes]
         names = [name for each in touched for name in each if name not in unrounded]
         moved = [each for node, each in zip(nodes, touched, strict=True) if node.op_type in _MOVES]
         self.groups = join(names, moved)
