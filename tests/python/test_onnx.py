@@ -86,6 +86,35 @@ def test_several_outputs_of_each_kind(load):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
+def test_a_mean_may_feed_a_product_unquantised(load):
+    g = Graph()
+    x = g.node("DequantizeLinear", g.input(1, 8, 4, 4).name, 0.25)
+    rows = g.node("Flatten", g.node("GlobalAveragePool", x))
+    model = g.model(g.node("MatMul", rows, g.weights(8, 5, axis=1)))
+    np.testing.assert_allclose(load(model)(**g.feeds), evaluate(model, g.feeds)[0], atol=0.002)
+
+
+def test_a_product_with_two_readers_is_computed_once(report):
+    def cycles(*functions):
+        g = Graph()
+        y = g.node("Conv", g.input(1, 512, 8, 8), g.weights(16, 512, 7, 7), pads=[3] * 4)
+        model = g.model(*(g.quantise(g.node(op, y)).name for op in functions))
+        return report(g, model)["cycles"]
+
+    assert cycles("Relu", "Identity") < 1.5 * cycles("Relu")
+
+
+@pytest.mark.parametrize("shuffles", [False, True])
+def test_a_model_without_arithmetic(shuffles, load, report):
+    g = Graph()
+    y = g.feed(np.arange(24, dtype=np.int8).reshape(1, 6, 4))
+    if shuffles:
+        y = g.node("Transpose", g.node("Reshape", y, [1, 2, 3, 4]), perm=[0, 2, 1, 3])
+    model = g.model(g.node("Flatten", y))
+    assert steps_apart(load(model)(**g.feeds), evaluate(model, g.feeds)[0]).max() == 0
+    assert report(g, model)["ok"]
+
+
 def test_a_quantised_softmax(load):
     g = Graph()
     y = g.quantise(g.node("Softmax", g.layer("MatMul", g.input(3, 20), g.weights(20, 9, axis=1))))

@@ -30,10 +30,24 @@ int64_t values_in_file(const Model& model) {
   return count;
 }
 
+// How often the values of each tensor are read.
+std::map<std::string, size_t> count_readers(const Model& model) {
+  std::map<std::string, size_t> readers;
+  for (const std::string& name : model.outputs) ++readers[name];
+  for (const Node& node : model.nodes) {
+    if (node.op == "Shape" || node.op == "Size") continue;
+    for (const std::string& name : node.inputs) ++readers[name];
+  }
+  return readers;
+}
+
 class Importer {
  public:
   Importer(const Model& model, Builder& builder)
-      : model_(model), builder_(builder), allowances_(values_in_file(model)) {}
+      : model_(model),
+        builder_(builder),
+        allowances_(values_in_file(model)),
+        readers_(count_readers(model)) {}
 
   Refusals run() && {
     values_.insert(model_.constants.begin(), model_.constants.end());
@@ -87,8 +101,10 @@ class Importer {
 
   void define(const std::string& name, Value value) {
     count_constant(value);
-    if (const auto* activation = std::get_if<Activation>(&value)) {
+    if (auto* activation = std::get_if<Activation>(&value)) {
       allowances_.activations.spend(double(volume(activation->shape())));
+      // Otherwise each reader would compute it again.
+      if (readers_[name] > 1 && activation->is_costly()) builder_.store(*activation);
     }
     values_[name] = std::move(value);
   }
@@ -121,6 +137,7 @@ class Importer {
   const Model& model_;
   Builder& builder_;
   Allowances allowances_;
+  std::map<std::string, size_t> readers_;
   std::map<std::string, Value> values_;
   Refusals refusals_;
 };

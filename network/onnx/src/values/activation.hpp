@@ -108,6 +108,10 @@ struct Activation {
   double magnitude() const;
   /// Whether 16 bits would keep too little. The worst case of a product is far above its usual one.
   bool is_wide() const;
+  /// Whether computing it takes more than a pass over its values.
+  bool is_costly() const {
+    return std::holds_alternative<Product>(formula) || std::holds_alternative<Selection>(formula);
+  }
   /// The same tensor of the model, from another formula of the same shape.
   Activation with(Formula other) const;
 

@@ -24,6 +24,7 @@ std::optional<Format> exact_format(const Activation& x) {
   const Activation unclipped = x.with(x.formula);
   if (unclipped.stored() == nullptr) return std::nullopt;
   const Format format = unclipped.stored()->format();
+  if (unclipped.is_wide() && !x.is_wide()) return std::nullopt;  // The clip lets it be narrower.
   const auto has = [&](double bound) {
     const double position = format.position(bound);
     return position == std::round(position);
@@ -37,22 +38,23 @@ std::optional<Format> exact_format(const Activation& x) {
 
 // ---- Layers ----
 
-void Builder::enter(size_t layer) {
+void Builder::enter(std::optional<size_t> layer) {
+  if (!layer) return;
   layer_ = layer;
-  chain_.begin_layer(layer);
+  chain_.begin_layer(*layer);
 }
 
 size_t Builder::begin_layer(const Node& node, uint64_t macs) {
   network_.layers.push_back({.name = node.name, .operators = {node.written_op}, .macs = macs});
   enter(network_.layers.size() - 1);
-  return layer_;
+  return network_.layers.size() - 1;
 }
 
 size_t Builder::continue_layer(const Activation& x, const Node& node) {
   if (!x.layer) return begin_layer(node);
   network_.layers[*x.layer].operators.push_back(node.written_op);
-  enter(*x.layer);
-  return layer_;
+  enter(x.layer);
+  return *x.layer;
 }
 
 void Builder::add_host_layer(const std::string& name, const std::string& op) {
@@ -62,8 +64,8 @@ void Builder::add_host_layer(const std::string& name, const std::string& op) {
 // ---- Values ----
 
 ops::Tensor Builder::compute(const Activation& x, const Format& format) {
-  const size_t readers_layer = layer_;
-  enter(x.layer.value_or(layer_));
+  const std::optional<size_t> readers_layer = layer_;
+  enter(x.layer);
   const ops::Tensor tensor = [&] {
     if (const auto* sum = std::get_if<Sum>(&x.formula)) return requantise(*sum, x.clip, format);
     if (const auto* product = std::get_if<Product>(&x.formula)) {

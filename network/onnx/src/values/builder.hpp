@@ -51,11 +51,11 @@ class Builder {
  private:
   ops::Tensor quantise_input(size_t index, const Format& format);
   network::Terminal& add_terminal(const std::string& name, const Activation& x, ops::Tensor tensor);
-  void enter(size_t layer);
+  void enter(std::optional<size_t> layer);
 
   ops::Chain chain_;
   network::CompiledNetwork network_;
-  size_t layer_ = 0;
+  std::optional<size_t> layer_;
   std::vector<std::optional<Stored>> inputs_;  // A float input has none until its format is known.
   std::vector<ops::Tensor> outputs_;
 };
