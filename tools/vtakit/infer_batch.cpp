@@ -28,12 +28,14 @@ class Batch {
     network::Runner runner(device, network_);
     DeviceOptions for_helpers = options;
     for_helpers.simulation.wave_file.clear();
+    for_helpers.progress = nullptr;
     std::vector<std::future<void>> helpers;
     try {
       while (!is_board && helpers.size() + 1 < std::min(jobs, samples_.size())) {
         helpers.push_back(std::async(std::launch::async, &Batch::help, this, for_helpers));
       }
       run_first(device, runner, is_board);
+      device.set_wait_hook({});  // From here on, progress counts samples and not cycles.
       run_others(runner);
     } catch (...) {
       stop();
