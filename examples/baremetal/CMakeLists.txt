@@ -12,6 +12,7 @@ ExternalProject_Add(firmware
 # Never built: it tells editors and clang-tidy how to read the firmware's sources.
 file(GLOB sources firmware/*.cpp ${PROJECT_SOURCE_DIR}/driver/baremetal/*.cpp)
 add_library(firmware_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+set_target_properties(firmware_sources PROPERTIES UNITY_BUILD OFF)  # Two files have a main().
 target_include_directories(firmware_sources PRIVATE ${PROJECT_SOURCE_DIR}/tools/cosim)
 target_link_libraries(firmware_sources PRIVATE vtakit_lstm vtakit::network)
 
