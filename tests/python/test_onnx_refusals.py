@@ -109,6 +109,13 @@ REFUSED = {
     "multiplications": lambda g: g.node(
         "MaxPool", image(g, 1, 1, 4000, 4000), kernel_shape=[2000, 2000]
     ),
+    "sigmoids and tanhs": lambda g: g.node("Sigmoid", image(g, 1, 64, 1024, 1024)),
+    "needs over 137438953472 multiplications": lambda g: g.node(
+        "Conv", image(g, 1, 1, 8000, 8000), g.weights(1, 1, 7, 7)
+    ),
+    "indices along the axes": lambda g: g.node(
+        "Concat", *(g.node("Slice", image(g, 2**20), [1], [2**20]) for _ in range(9)), axis=0
+    ),
     "recurrent steps": lambda g: recurrent("LSTM", g, g.input(5000, 1, 2)),
 }
 

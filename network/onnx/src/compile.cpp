@@ -102,7 +102,7 @@ class Importer {
   void define(const std::string& name, Value value) {
     count_constant(value);
     if (auto* activation = std::get_if<Activation>(&value)) {
-      allowances_.activations.spend(double(volume(activation->shape())));
+      allowances_.activations.spend(activation->lane_values());
       // Otherwise each reader would compute it again.
       if (readers_[name] > 1 && activation->is_costly()) builder_.store(*activation);
     }

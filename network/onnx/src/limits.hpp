@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 
@@ -18,6 +19,12 @@ inline constexpr int64_t kMostActivationValues = 1 << 26;
 inline constexpr int64_t kLongestAxis = 1 << 20;
 /// Of a kernel, stride, dilation or padding.
 inline constexpr int64_t kLongestStep = 1 << 12;
+
+/// By what factor the work on some channels grows, where they are rounded up to usual blocks.
+inline double spare_lane_factor(int64_t channels) {
+  constexpr double kBlock = 16;
+  return std::ceil(double(channels) / kBlock) * kBlock / double(channels);
+}
 
 /// So much of something may be used by a whole model.
 class Allowance {
@@ -44,10 +51,14 @@ struct Allowances {
 
   /// Counted each time that a node reads or makes them.
   Allowance constants;
-  Allowance activations{"values in activations", 0x1p31};
-  /// A pool counts one for each tap.
-  Allowance multiplies{"multiplications", 0x1p37};
+  Allowance indices{"indices along the axes of selections", 0x1p23};
   Allowance steps{"recurrent steps", 4096};
+
+  // These count spare lanes too, which the device works on like any other.
+  Allowance activations{"values in activations", 0x1p31};
+  /// A pool counts as a depthwise convolution.
+  Allowance multiplies{"multiplications", 0x1p37};
+  Allowance functions{"sigmoids and tanhs", 0x1p25};
 };
 
 }  // namespace vtakit::onnx

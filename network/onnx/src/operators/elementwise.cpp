@@ -158,6 +158,9 @@ void sigmoid_or_tanh(Call& call) {
   Activation x = clipped(builder, call.floats(0), {-kFlat, kFlat});
   x.layer = layer;
   if (x.lanes == Lanes::Any) x.lanes = Lanes::Second;
+  // Even a small tensor takes the whole formula's instructions.
+  constexpr double kLeastCounted = 1 << 14;
+  call.allowances.functions.spend(std::max(x.lane_values(), kLeastCounted));
 
   // The argument gets 16 bits after the point, or more if it is small.
   const int whole_bits = std::ilogb(std::clamp(x.magnitude(), 0x1p-16, kFlat)) + 1;

@@ -84,7 +84,8 @@ Windows pool_windows(Call& call, const Shape& kernel) {
   Windows windows = Windows::sliding(call.node, image, kernel);
   const Shape result = windows.result(image[0], image[1]);
   require_within_limits(result);
-  call.allowances.multiplies.spend(double(volume(result)) * double(volume(kernel)));
+  call.allowances.multiplies.spend(double(volume(result)) * spare_lane_factor(image[1]) *
+                                   double(volume(kernel)) * spare_lane_factor(1));
   return windows;
 }
 

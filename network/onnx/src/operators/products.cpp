@@ -2,8 +2,6 @@
 
 #include "operators/products.hpp"
 
-#include <numeric>
-
 #include "operators/arithmetic.hpp"
 #include "operators/windows.hpp"
 
@@ -60,9 +58,11 @@ struct Weights {
 
 ops::View as_they_are(const ops::Array& integers) { return integers; }
 
-size_t begin_product(Call& call, const Shape& result, double macs) {
+// The channels are those of the result, and those that each of them is made from.
+size_t begin_product(Call& call, const Shape& result, double macs, int64_t outputs,
+                     int64_t inputs) {
   require_within_limits(result);
-  call.allowances.multiplies.spend(macs);
+  call.allowances.multiplies.spend(macs * spare_lane_factor(outputs) * spare_lane_factor(inputs));
   return call.builder.begin_layer(call.node, uint64_t(macs));
 }
 
@@ -102,7 +102,8 @@ void conv(Call& call) {
   require_channels(x.shape(), w, groups * w[1]);
   const Windows windows = Windows::sliding(call.node, x.shape(), {w.begin() + 2, w.end()});
   const Shape shape = windows.result(x.shape()[0], w[0]);
-  const size_t layer = begin_product(call, shape, double(volume(shape)) * double(stride_of(w, 0)));
+  const size_t layer =
+      begin_product(call, shape, double(volume(shape)) * double(stride_of(w, 0)), w[0], w[1]);
 
   store_for_product(call.builder, x);
   const Stored data = call.builder.store_as_in_model(x);
@@ -141,8 +142,8 @@ void conv_transpose(Call& call) {
   require_channels(x.shape(), w, w[0]);
   const Windows windows = Windows::spreading(call.node, x.shape(), {w.begin() + 2, w.end()});
   const Shape shape = windows.result(x.shape()[0], groups * w[1]);
-  const size_t layer =
-      begin_product(call, shape, double(volume(x.shape())) * double(stride_of(w, 0)));
+  const size_t layer = begin_product(
+      call, shape, double(volume(x.shape())) * double(stride_of(w, 0)), shape[1], w[0] / groups);
 
   store_for_product(call.builder, x);
   const Stored data = call.builder.store_as_in_model(x);
@@ -215,7 +216,7 @@ Activation times_weights(Call& call, Activation& x, const Constant& constant) {
     refuse("its input {} does not have {} columns", ops::to_string(x.shape()), w[1]);
   }
   const Shape shape = with_extent(x.shape(), x.shape().size() - 1, w[0]);
-  const size_t layer = begin_product(call, shape, double(volume(shape)) * double(w[1]));
+  const size_t layer = begin_product(call, shape, double(volume(shape)) * double(w[1]), w[0], w[1]);
   const Stored held = store_for_product(call.builder, x);
 
   std::optional<Activation> result = times_as_convolution(call.builder, x, held, constant);
@@ -247,7 +248,8 @@ Activation times_matrices(Call& call, Activation& a, Activation& b) {
   }
   Shape shape = leading(left.size() > 2 ? left : right);
   shape.insert(shape.end(), {left.end()[-2], right.back()});
-  const size_t layer = begin_product(call, shape, double(volume(shape)) * double(left.back()));
+  const size_t layer = begin_product(call, shape, double(volume(shape)) * double(left.back()),
+                                     right.back(), left.back());
 
   store_for_product(call.builder, a);
   store_for_product(call.builder, b);

@@ -113,6 +113,8 @@ void recurrent_layer(Call& call) {
 
   const int64_t macs = steps * directions * batch * rows * (features + units);
   call.allowances.steps.spend(double(steps * directions));
+  call.allowances.functions.spend(double(steps * directions * batch * rows) *
+                                  spare_lane_factor(units));
   call.allowances.multiplies.spend(double(macs));
   const size_t layer = builder.begin_layer(call.node, uint64_t(macs));
   const Stored data = builder.store_as_in_model(x);

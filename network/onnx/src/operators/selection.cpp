@@ -1,5 +1,7 @@
 #include "operators/selection.hpp"
 
+#include <numeric>
+
 namespace vtakit::onnx {
 namespace {
 
@@ -20,6 +22,7 @@ std::optional<Format> common_format(const std::vector<Activation>& parts, double
 
 Activation select_from(Call& call, std::vector<Activation> parts, const Selector& selector) {
   require_within_limits(selector.result);
+  call.allowances.indices.spend(std::reduce(selector.result.begin(), selector.result.end(), 0.0));
   Builder& builder = call.builder;
   const size_t layer = builder.begin_layer(call.node);
   Selection selection{.magnitude = std::abs(selector.fill)};

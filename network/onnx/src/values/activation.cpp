@@ -1,5 +1,7 @@
 #include "values/activation.hpp"
 
+#include "limits.hpp"
+
 namespace vtakit::onnx {
 
 double Format::reach() const {
@@ -34,6 +36,12 @@ const Stored* Activation::stored() const {
   if (sum == nullptr || sum->terms.size() != 1 || sum->offset != 0 || clip != Clip{})
     return nullptr;
   return sum->terms[0].scale > 0 ? sum->terms.data() : nullptr;
+}
+
+double Activation::lane_values() const {
+  const auto values = double(volume(device_shape));
+  if (lanes == Lanes::Any || device_shape.size() < 2) return values;
+  return values * spare_lane_factor(lanes == Lanes::Last ? device_shape.back() : device_shape[1]);
 }
 
 double Activation::magnitude() const {

@@ -104,6 +104,8 @@ struct Activation {
   const Shape& shape() const { return arrangement.shape; }
   /// The values, if there is nothing left to compute.
   const Stored* stored() const;
+  /// How many values the device works on, with those of spare lanes.
+  double lane_values() const;
   /// No real value is further from 0.
   double magnitude() const;
   /// Whether 16 bits would keep too little. The worst case of a product is far above its usual one.
