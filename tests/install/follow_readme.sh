@@ -14,8 +14,8 @@ done
 # In the README, "..." stands for any text.
 mapfile -t output <"$log"
 was_printed() {
-  local line
-  for line in "${output[@]}"; do [[ $line != ${1//.../*} ]] || return 0; done
+  local line literal=${1//\[/\\[}
+  for line in "${output[@]}"; do [[ $line != ${literal//.../*} ]] || return 0; done
   return 1
 }
 while IFS= read -r shown; do
