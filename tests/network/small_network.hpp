@@ -39,21 +39,25 @@ struct SmallNetwork {
         Binary::Max, reshape(transpose(mixed, {2, 0, 1}), floor.shape()), floor, {DType::Int8});
 
     compiled.executable = chain.executable();
-    compiled.inputs = {{"image",
-                        DType::Float32,
-                        {1, kHeight, kWidth, kChannels},
-                        chain.id_of(image),
-                        {0, 3, 1, 2},
-                        kImage},
-                       {"floor", DType::Int8, floor.shape(), chain.id_of(floor)}};
-    compiled.outputs = {{"scores",
-                         DType::Float32,
-                         {1, kHeight, kWidth, kOutputs},
-                         chain.id_of(sums),
-                         {0, 3, 1, 2},
-                         kSums,
-                         3},
-                        {"turned", DType::Int8, floor.shape(), chain.id_of(turned)}};
+    compiled.inputs = {{.name = "image",
+                        .shape = {1, kHeight, kWidth, kChannels},
+                        .value = chain.id_of(image),
+                        .axes = {0, 3, 1, 2},
+                        .on_device = kImage},
+                       {.name = "floor",
+                        .type = DType::Int8,
+                        .shape = floor.shape(),
+                        .value = chain.id_of(floor)}};
+    compiled.outputs = {{.name = "scores",
+                         .shape = {1, kHeight, kWidth, kOutputs},
+                         .value = chain.id_of(sums),
+                         .axes = {0, 3, 1, 2},
+                         .on_device = kSums,
+                         .softmax_axis = 3},
+                        {.name = "turned",
+                         .type = DType::Int8,
+                         .shape = floor.shape(),
+                         .value = chain.id_of(turned)}};
     compiled.layers = {{"<b>first</b>\x1B[2J", {"Conv"}, false, kPixels * kChannels * kOutputs},
                        {"second", {"Transpose", "Max"}},
                        {"last", {"Softmax"}, true}};
