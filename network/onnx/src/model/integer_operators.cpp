@@ -33,14 +33,14 @@ class Expansion {
   }
 
   std::string add(const char* op, std::vector<std::string> inputs, int64_t axis = 1) {
-    const std::string output = "\n" + std::to_string(nodes_.size()) + op;
+    std::string output = "\n" + std::to_string(nodes_.size()) + op;
     nodes_.push_back(
         {node_.name, op, std::move(inputs), {output}, {{"axis", {{axis}}}}, node_.written_op});
     return output;
   }
   // The plain operator, with the node's attributes.
   std::string apply(const char* op, std::vector<std::string> inputs) {
-    const std::string output = add(op, std::move(inputs));
+    std::string output = add(op, std::move(inputs));
     nodes_.back().attributes = node_.attributes;
     return output;
   }

@@ -39,6 +39,7 @@ Activation select_from(Call& call, std::vector<Activation> parts, const Selector
   }
   selection.make = [&builder, parts, selector](const Format& format) {
     std::vector<ops::Tensor> tensors;
+    tensors.reserve(parts.size());
     for (const Activation& part : parts) {
       tensors.push_back(part.arrangement.apply(builder.compute(part, format)));
     }
