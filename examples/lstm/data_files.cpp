@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "vtakit/isa/files.hpp"
-#include "vtakit/support/table.hpp"
+#include "vtakit/isa/table.hpp"
 
 namespace lstm {
 namespace {

@@ -4,8 +4,8 @@
 #include "support/support.hpp"
 #include "vtakit/cases/config_file.hpp"
 #include "vtakit/isa/files.hpp"
+#include "vtakit/isa/table.hpp"
 #include "vtakit/support/json.hpp"
-#include "vtakit/support/table.hpp"
 
 using namespace vtakit;
 

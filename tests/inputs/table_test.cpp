@@ -1,4 +1,4 @@
-#include "vtakit/support/table.hpp"
+#include "vtakit/isa/table.hpp"
 
 #include <fmt/ranges.h>
 

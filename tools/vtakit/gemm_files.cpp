@@ -8,8 +8,8 @@
 
 #include "npy_arrays.hpp"
 #include "vtakit/isa/files.hpp"
+#include "vtakit/isa/table.hpp"
 #include "vtakit/support/npy.hpp"
-#include "vtakit/support/table.hpp"
 
 namespace vtakit::cli {
 namespace {
