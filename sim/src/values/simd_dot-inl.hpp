@@ -54,6 +54,11 @@ class Dot {
   static constexpr int32_t kInputBias = 0;
   static constexpr size_t kSumsInRegisters = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 16 : 10;
 
+#if HWY_ARCH_ARM
+  // GCC would compile an implicit one without NEON, and could not inline the vectors' own into it.
+  HWY_INLINE Dot() {}
+#endif
+
   HWY_INLINE void clear() { low_ = high_ = hn::Zero(D()); }
 
   static HWY_INLINE V words(const int8_t* values) {
