@@ -196,7 +196,7 @@ class Reader {
     read(json["hi"], check.domain.outside.hi);
     check.domain.fraction_bits = int(json["fraction_bits"].integer(INT16_MIN, INT16_MAX));
     read(json["operand"], check.domain.operand);
-    read(json["otherwise"], check.domain.otherwise);
+    read(json["advice"], check.domain.advice);
   }
 
   std::string_view bytes_;

@@ -147,7 +147,7 @@ class Writer {
                       {"hi", domain.outside.hi},
                       {"fraction_bits", domain.fraction_bits},
                       {"operand", domain.operand},
-                      {"otherwise", domain.otherwise}};
+                      {"advice", domain.advice}};
   }
 
   std::string bytes_;

@@ -118,6 +118,9 @@ NETWORKS = {
     "shared_weights": shared_weights,
     "reshape_by_shape": reshape_by_shape,
     "gate": gate,
+    "division_and_sum": lambda n: n.ReduceMax(
+        n.Sum(n.conv(n.Div("x", 255.0)), n.conv()), axes=[2, 3]
+    ),
     "output_read_again": output_read_again,
     "lstm": lambda n: recurrent(n, "LSTM", 4),
     "gru": lambda n: recurrent(n, "GRU", 3),

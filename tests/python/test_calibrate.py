@@ -203,3 +203,12 @@ def test_memory_does_not_grow_with_the_samples():
         return most
 
     assert peak(8) * 1.1 > peak(200)
+
+
+def test_a_wide_concat_does_not_coarsen_a_part_that_is_read_again():
+    net = Net(4, 8, 8)
+    part = net.Relu(net.conv())
+    joined = net.Concat(net.Mul(part, 300.0), part, axis=1)
+    model = net.model(net.Add(net.conv(part), net.Mul(net.conv(joined, inputs=8), 1e-4)))
+    quantised = calibrate(model, net.samples(32), threads=1)
+    assert error(quantised, model, net.samples(16)) < 0.05

@@ -168,6 +168,35 @@ def test_a_float_lstm_runs_as_pytorch_exports_it(load, report):
         load(model)(np.full((1, 12, 16), 33, np.float32))
 
 
+def test_a_symbolic_axis_is_not_taken_for_the_steps(load):
+    g = Graph()
+    model = g.model(recurrent("LSTM", g, g.feed(np.ones((1, 1, 8), np.float32))))
+    with pytest.raises(vtakit.Error, match="its steps may be the input's symbolic axis"):
+        load(model)
+
+
+@pytest.mark.parametrize("first", [1.5, -1.5])
+def test_a_first_hidden_state_is_not_saturated(first, load):
+    g = Graph()
+    x = g.feed(np.ones((3, 1, 8), np.float32))
+    model = g.model(recurrent("GRU", g, x, states=[np.full((1, 1, 8), first)]))
+    with pytest.raises(vtakit.Error, match=f"the first hidden state is {first}"):
+        load(model)(**g.feeds)
+
+
+def test_a_dead_channel_does_not_coarsen_the_others(load):
+    g = Graph()
+    values = g.random.normal(0, 10, (1, 16, 8, 8)).astype(np.float32)
+    variances = np.full(16, 100.0)
+    values[:, 0] = variances[0] = 0
+    gains, zeros = g.random.uniform(0.2, 1, 16), np.zeros(16)
+    y = g.layer("BatchNormalization", g.quantise(g.feed(values)), gains, zeros, zeros, variances)
+    model = g.model(y.name)
+    apart = steps_apart(load(model)(**g.feeds), evaluate(model, g.feeds)[0])
+    assert apart.max() <= 1
+    assert (apart == 0).mean() > 0.97
+
+
 def test_layers_have_the_names_and_operators_of_their_nodes(report):
     g = Graph()
     x = g.quantise(g.feed(np.ones((1, 3, 4, 4), np.float32)))

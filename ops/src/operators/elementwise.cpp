@@ -73,7 +73,9 @@ void refuse_runs_with(Interval outside, const Tensor& x, std::string_view what,
   Graph& graph = Graph::of(x);
   if (const Interval known = graph.bounds(x); known.hi < outside.lo || known.lo > outside.hi)
     return;
-  graph.check_after_run(x, {outside, x.fraction_bits(), std::string(what), std::string(otherwise)});
+  graph.check_after_run(
+      x, {outside, x.fraction_bits(), std::string(what),
+          fmt::format("name the result's dtype, iwl or overflow to get {} there", otherwise)});
 }
 
 // Of 1 / x for x other than 0, which is at least `unit` away from it.

@@ -109,6 +109,7 @@ class Unrolling {
     const Tensor shares = weights.times(x_, layer_.scale, layer_.zero_point);
     const int64_t steps = x_.shape()[0];
     const int64_t batch = x_.shape()[1];
+    if (layer_.hidden) require_within_unit(*layer_.hidden);
     Tensor hidden = first_state(layer_.hidden, kUnitState);
     std::vector<Tensor> all;
     for (int64_t done = 0; done < steps; ++done) {
@@ -121,6 +122,20 @@ class Unrolling {
   }
 
  private:
+  // A quantised 1 may lie a step beyond, which saturates without harm.
+  void require_within_unit(const Tensor& hidden) const {
+    constexpr double kLimit = 1 + 1.0 / 64;
+    const int fraction = hidden.fraction_bits();
+    const Interval known = graph_.bounds(hidden);
+    const auto refuse_runs_with = [&](Interval outside) {
+      graph_.check_after_run(
+          hidden, {outside, fraction, "the first hidden state", "it must be from -1 to 1"});
+    };
+    const auto most = int64_t(std::ldexp(kLimit, std::min(fraction, 62)));
+    if (known.hi > most) refuse_runs_with({most + 1, INT64_MAX});
+    if (known.lo < -most) refuse_runs_with({INT64_MIN, -most - 1});
+  }
+
   static void require_floats(std::string_view what, const View& values, const Shape& shape) {
     if (!is_integer(values.type) && values.shape == shape) return;
     refuse("{} must be floats of the shape {}, not {} {}", what, to_string(shape),

@@ -17,9 +17,8 @@ void require_domain(const Array& values, const DomainCheck& domain) {
       return domain.outside.contains({int64_t(mantissa), int64_t(mantissa)});
     });
     if (found == all.end()) return;
-    refuse("value {} of {} is {}; name the result's dtype, iwl or overflow to get {} there",
-           found - all.begin(), domain.operand, std::ldexp(double(*found), -domain.fraction_bits),
-           domain.otherwise);
+    refuse("value {} of {} is {}; {}", found - all.begin(), domain.operand,
+           std::ldexp(double(*found), -domain.fraction_bits), domain.advice);
   });
 }
 

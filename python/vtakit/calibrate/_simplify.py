@@ -23,6 +23,7 @@ def simplify(model: onnx.ModelProto, trial: Trial) -> tuple[Graph, list[Layer]]:
     layers: dict[str, Layer] = {}  # By the name of their output.
     kept = []
     for node in graph.nodes:
+        _respell(graph, node)
         if is_layer(graph, node):
             layer = Layer(graph, node)
         elif _is_constant_normalisation(graph, node):
@@ -38,6 +39,16 @@ def simplify(model: onnx.ModelProto, trial: Trial) -> tuple[Graph, list[Layer]]:
     graph.nodes = kept
     graph.index()
     return graph, list(layers.values())
+
+
+def _respell(graph: Graph, node: NodeProto) -> None:
+    """A Sum of two becomes an Add, and a Div by a constant a Mul, which can be quantised."""
+    if node.op_type == "Sum" and len(node.input) == 2:
+        node.op_type = "Add"
+    divisor = graph.constants.get(node.input[1]) if node.op_type == "Div" else None
+    if divisor is not None and divisor.dtype == np.float32 and divisor.all():
+        node.op_type = "Mul"
+        node.input[1] = graph.add_constant(node.input[1], np.asarray(1 / divisor, np.float32))
 
 
 def _is_constant_normalisation(graph: Graph, node: NodeProto) -> bool:

@@ -18,7 +18,7 @@ _RECTIFIERS = {"Relu", "Clip", "LeakyRelu", "PRelu"}
 _ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | CURVES | _RECTIFIERS
 # These only move or select values, so their inputs and outputs have one scale.
 _MOVES = {"MaxPool", "GlobalMaxPool", "Concat", "Split", "Slice", "Gather", "Pad", "Resize"}
-_MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity"}
+_MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity", "ReduceMax"}
 # Beyond these inputs, a function's result changes by less than 8 bits can show.
 _SATURATION = {"Sigmoid": (-7.0, 7.0), "Tanh": (-3.5, 3.5), "HardSwish": (-3.0, np.inf)}
 
@@ -60,6 +60,14 @@ def _results(graph: Graph, node: NodeProto) -> list[str]:
     return [name for name in results if graph.readers[name] or name in graph.outputs] or results
 
 
+def _sharing_a_scale(graph: Graph, node: NodeProto) -> list[str]:
+    """A Concat's range may be far wider than a part's, so a part with other uses keeps its own."""
+    parts = graph.activations(node.input)
+    if node.op_type == "Concat":
+        parts = [name for name in parts if graph.only_reader(name) is not None]
+    return parts + _results(graph, node)
+
+
 class Tensors:
     """The quantised activations, in `groups` that share a scale and a zero point."""
 
@@ -71,7 +79,7 @@ class Tensors:
         unrounded = {node.input[0] for node in nodes if is_fused(graph, node)}
         touched = [graph.activations(node.input) + _results(graph, node) for node in nodes]
         names = [name for each in touched for name in each if name not in unrounded]
-        moved = [each for node, each in zip(nodes, touched, strict=True) if node.op_type in _MOVES]
+        moved = [_sharing_a_scale(graph, node) for node in nodes if node.op_type in _MOVES]
         self.groups = join(names, moved)
         # A group is judged where its values are used: after a MaxPool, say, and not before.
         self.judged = [name for group in self.groups for name in self._used(group) or group]

@@ -44,6 +44,7 @@ struct ModelInput {
   std::string name;
   DType type = DType::Float32;
   Shape shape;  ///< With a symbolic batch as 1.
+  bool has_symbolic_axis = false;
 };
 
 struct Model {

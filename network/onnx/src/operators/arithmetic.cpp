@@ -110,7 +110,7 @@ Activation add(Builder& builder, Activation& a, Activation& b, double sign) {
 Activation multiply(Builder& builder, Activation& a, Activation& b) {
   const Aligned both = align(builder, a, b);
   // The product of two bytes is exact. A longer one keeps its leading bits.
-  constexpr int kKeptBits = 23;
+  constexpr int kKeptBits = 30;
   const double reach = std::max(both.a.reach * both.b.reach, 1.0);
   const int dropped = std::max(std::ilogb(reach) + 1 - kKeptBits, 0);
   const ops::Output output{DType::Int32, 31 + dropped, ops::Rounding::Nearest};
@@ -128,7 +128,7 @@ bool folds_into(const Activation& x, const Constant& constant) {
 Activation add(Builder& builder, Activation& x, const Constant& addend, double sign) {
   if (is_scalar_for(x, addend)) return linear(builder, x, 1, sign * addend.real(0));
   if (!lies_along_channels(x, addend)) {
-    Activation other = builder.from_constant(addend);
+    Activation other = builder.from_constant(addend, DType::Int32);
     return add(builder, x, other, sign);
   }
   Activation result = x;
@@ -142,7 +142,8 @@ Activation add(Builder& builder, Activation& x, const Constant& addend, double s
 Activation multiply(Builder& builder, Activation& x, const Constant& factor) {
   if (is_scalar_for(x, factor)) return linear(builder, x, factor.real(0), 0);
   if (!lies_along_channels(x, factor)) {
-    Activation other = builder.from_constant(factor);
+    // All channels share one step, and a dead one may have a factor 10,000 times the others'.
+    Activation other = builder.from_constant(factor, DType::Int32);
     return multiply(builder, x, other);
   }
   Activation result = x;

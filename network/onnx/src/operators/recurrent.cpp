@@ -97,6 +97,11 @@ void recurrent_layer(Call& call) {
   store_for_product(builder, given);
   Activation x = swap_for_layout(call, given);
   const int64_t steps = x.shape()[0];
+  if (steps == 1 && builder.has_symbolic_axis()) {
+    refuse(
+        "its steps may be the input's symbolic axis, which would make each a sample of its own; "
+        "export the model with fixed extents");
+  }
   const int64_t batch = x.shape()[1];
   const int64_t features = x.shape()[2];
   const int64_t units = call.shape(kStateWeights)[2];

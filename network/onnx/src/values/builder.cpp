@@ -9,6 +9,7 @@ namespace {
 // How many steps the greatest magnitude gets, where the model names no format.
 constexpr double kNarrowReach = INT16_MAX;
 constexpr double kWideReach = 1 << 23;
+constexpr double kFactorReach = 1 << 22;  // Its product with a byte fits a lane.
 
 network::Quantisation meaning_of(const Format& format) {
   return {format.scale, int32_t(format.zero_point)};
@@ -100,7 +101,7 @@ Stored Builder::store_as_in_model(Activation& x) {
   return stored.with(x.arrangement.apply(stored.tensor));
 }
 
-Activation Builder::from_constant(const Constant& constant) {
+Activation Builder::from_constant(const Constant& constant, DType for_floats) {
   if (constant.size() == 0) refuse("one of its operands is empty");
   const auto& scales = constant.scales();
   const Stored stored = [&]() -> Stored {
@@ -110,8 +111,11 @@ Activation Builder::from_constant(const Constant& constant) {
     }
     const std::vector<double> reals = constant.reals();
     const ops::View view(reals, constant.shape());
-    const double step = step_for(ops::greatest_magnitude(view), kNarrowReach);
-    return {chain_.constant(ops::quantize(view, DType::Int16, 1 / step)), step, 0};
+    const double reach = for_floats == DType::Int16 ? kNarrowReach : kFactorReach;
+    const double step = step_for(ops::greatest_magnitude(view), reach);
+    Stored rounded(chain_.constant(ops::quantize(view, for_floats, 1 / step)), step, 0);
+    rounded.reach = reach;
+    return rounded;
   }();
   Activation result(stored, Lanes::Any);
   result.type = constant.type();
@@ -133,6 +137,7 @@ Activation Builder::transposed(Activation x, const Axes& order) {
 // ---- Terminals ----
 
 Activation Builder::add_input(const ModelInput& input) {
+  has_symbolic_axis_ |= input.has_symbolic_axis;
   network_.inputs.push_back({.name = input.name,
                              .type = input.type,
                              .shape = input.shape,

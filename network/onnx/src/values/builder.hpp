@@ -23,6 +23,8 @@ class Builder {
   ops::Chain& chain() { return chain_; }
 
   Activation add_input(const ModelInput& input);
+  /// Whether an input has one, which was taken to count samples.
+  bool has_symbolic_axis() const { return has_symbolic_axis_; }
   /// Has a run refuse what would saturate in a format that the model did not ask for.
   void limit_input(FloatInput input, double limit) { network_.inputs[input.index].limit = limit; }
   void add_output(const std::string& name, Activation x);
@@ -44,7 +46,7 @@ class Builder {
   /// The same, under the model's shape.
   Stored store_as_in_model(Activation& x);
 
-  Activation from_constant(const Constant& constant);
+  Activation from_constant(const Constant& constant, DType for_floats = DType::Int16);
   /// Axis i of the result is axis order[i] of x, which first gets axes of 1 in front if needed.
   Activation transposed(Activation x, const Axes& order);
 
@@ -58,6 +60,7 @@ class Builder {
   std::optional<size_t> layer_;
   std::vector<std::optional<Stored>> inputs_;  // A float input has none until its format is known.
   std::vector<ops::Tensor> outputs_;
+  bool has_symbolic_axis_ = false;
 };
 
 }  // namespace vtakit::onnx

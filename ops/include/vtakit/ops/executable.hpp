@@ -44,8 +44,8 @@ struct Rearrangement {
 struct DomainCheck {
   Interval outside;
   int fraction_bits = 0;
-  std::string operand;    ///< Such as "the divisor".
-  std::string otherwise;  ///< What a named format would give.
+  std::string operand;  ///< Such as "the divisor".
+  std::string advice;   ///< It ends the message.
 };
 
 struct Executable {

@@ -23,7 +23,8 @@ struct Recurrence {
   int32_t zero_point = 0;
   double scale = 1;
 
-  /// The states [batch, H] before the first step, or else zeros. `hidden` saturates at -1 and 1.
+  /// The states [batch, H] before the first step, or else zeros. A run fails if `hidden` is past
+  /// -1 or 1.
   std::optional<Tensor> hidden;
   std::optional<Tensor> cell;
   /// Whether to run from the last step to the first.
