@@ -117,10 +117,11 @@ class RtlPlatform final : public SimulatedPlatform {
 
   void await(const bool& answer) {
     constexpr int kPatience = 1000;
-    for (int cycle = 0; !answer; ++cycle) {
-      if (cycle == kPatience) throw Error("the core does not answer a register access");
+    for (int cycle = 0; cycle <= kPatience; ++cycle) {
+      if (answer) return;
       tick();
     }
+    throw Error("the core does not answer a register access");
   }
 
   void follow_trace() {

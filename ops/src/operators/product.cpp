@@ -193,10 +193,10 @@ class ProductBuilder {
 }  // namespace
 
 Layout Product::Form::layout(Memory memory, Role row, Role column) const {
-  Layout result{memory, shape, {axis_of(row), axis_of(column)}};
+  Layout blocked{memory, shape, {axis_of(row), axis_of(column)}};
   const size_t diagonal = axis_of(Role::Diagonal);
-  if (diagonal < roles.size() && shape[diagonal] > 1) result.diagonal = diagonal;
-  return result;
+  if (diagonal < roles.size() && shape[diagonal] > 1) blocked.diagonal = diagonal;
+  return blocked;
 }
 
 // The spatial axes are the contraction's last ones: a line of positions is its width.
