@@ -17,8 +17,10 @@ def sources_of(unit: Path) -> set[Path]:
 
 
 def tidy(build: Path, unit: Path) -> bool:
+    # A file that this build lacks may use other libraries than the neighbour whose flags it gets.
+    includes = [f"--extra-arg=-I{folder.resolve()}" for folder in Path().glob("*/include")]
     command = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", str(build), str(unit)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    result = subprocess.run(command + includes, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
     return result.returncode == 0

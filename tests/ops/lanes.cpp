@@ -24,7 +24,7 @@ Tensor operand(Trial& trial, const Numbers& values, bool fixed = false) {
   Tensor tensor = trial.tensor(values);
   if (trial.coin()) {
     Numbers less = values;
-    for (int64_t& value : less.values) value = narrowed(value - 77, values.type, Overflow::Wrap);
+    for (int64_t& value : less.values) value = narrowed(Exact{value} - 77, values.type, Overflow::Wrap);
     tensor = elementwise(Binary::Add, trial.tensor(less), 77, {.overflow = Overflow::Wrap});
   }
   return fixed ? tensor.with_iwl(int(trial.between(-2, value_bits(values.type) + 2))) : tensor;

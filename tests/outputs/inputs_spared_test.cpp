@@ -19,7 +19,6 @@ TEST_CASE("an output that is an input is refused") {
            "vtakit verify p.vta --wave p.vta",
            "vtakit bench p.vta --backend rtl --wave p.vta",
            "vtakit op layer.json --backend rtl --wave layer.json",
-           "vtakit op layer.json --cache tuning-cache --backend rtl --wave tuning-cache/*",
            "vtakit tune layer.json --fit --predictor layer.json",
            "gemm --config config.json --backend rtl --wave config.json",
            "lstm --config config.json --backend rtl --wave config.json",
@@ -28,6 +27,11 @@ TEST_CASE("an output that is an input is refused") {
     shell.check_refused(command, "is the input");
   }
   shell.check_refused("vtakit disasm p.vta >> p.vta", "standard output goes to the input p.vta");
+#ifdef VTAKIT_HAS_RTL  // The cache is read only once the device is open.
+  shell.check_refused(
+      "vtakit op layer.json --cache tuning-cache --backend rtl --wave tuning-cache/*",
+      "is the input");
+#endif
 }
 
 TEST_CASE("an input is known under any name") {
