@@ -112,7 +112,10 @@ TEST_CASE("a chain without a device estimates the cycles of one with") {
 
 TEST_CASE("the smallest buffers either serve or are named") {
   DeviceOptions options;
-  options.design.config = {0, 4, 3, 5, 9, 7};  // Two elements in each.
+  options.design.config = {.log_uop_bytes = 3,
+                           .log_inp_bytes = 5,
+                           .log_wgt_bytes = 9,
+                           .log_acc_bytes = 7};  // Two elements in each.
   Device device = open_device(options);
   Chain chain(device);
   Trial trial(0);

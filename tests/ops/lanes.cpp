@@ -24,7 +24,8 @@ Tensor operand(Trial& trial, const Numbers& values, bool fixed = false) {
   Tensor tensor = trial.tensor(values);
   if (trial.coin()) {
     Numbers less = values;
-    for (int64_t& value : less.values) value = narrowed(Exact{value} - 77, values.type, Overflow::Wrap);
+    for (int64_t& value : less.values)
+      value = narrowed(Exact{value} - 77, values.type, Overflow::Wrap);
     tensor = elementwise(Binary::Add, trial.tensor(less), 77, {.overflow = Overflow::Wrap});
   }
   return fixed ? tensor.with_iwl(int(trial.between(-2, value_bits(values.type) + 2))) : tensor;
@@ -251,7 +252,7 @@ TEST_CASE("pooling ignores the padding, and the mask marks the first maximum") {
     const bool same = trial.between(0, 3) == 0;
     Shape size{trial.extent(3), trial.extent(20)};
     Shape out = size;
-    Pool pool{{}, {}, {}, {}};
+    Pool pool{.kernel = {}, .pad = {}};
     for (size_t i = 0; i < axes; ++i) {
       const int64_t taps = trial.between(1, 3);
       const int64_t stride = trial.between(1, 3);

@@ -129,7 +129,11 @@ Shape matrix(int64_t rows, int64_t columns, bool flipped) {
 // A random convolution, as the list of the (output, tap, input) positions that meet.
 struct RandomWindow {
   RandomWindow(Trial& trial, bool transposed) : axes(size_t(trial.between(1, 3))) {
-    window = {{}, {}, {}, {}, {}, trial.one_of({1, 1, 2, 3, 16, 19})};
+    window = {.stride = {},
+              .pad = {},
+              .dilation = {},
+              .upscale = {},
+              .groups = trial.one_of({1, 1, 2, 3, 16, 19})};
     for (size_t i = 0; i < axes; ++i) {
       const int64_t taps = trial.between(1, axes == 3 ? 2 : 4);
       const int64_t stride = trial.one_of({1, 1, 2, 3});
@@ -359,12 +363,12 @@ TEST_CASE("any valid configuration either gives the right values or names its sm
     do {
       const int batch = up_to(up_to(6));
       const int block = up_to(7);
-      config = {batch,
-                block,
-                3 + up_to(15),
-                batch + block + 1 + up_to(15),
-                2 * block + 1 + up_to(15),
-                batch + block + 3 + up_to(15)};
+      config = {.log_batch = batch,
+                .log_block = block,
+                .log_uop_bytes = 3 + up_to(15),
+                .log_inp_bytes = batch + block + 1 + up_to(15),
+                .log_wgt_bytes = 2 * block + 1 + up_to(15),
+                .log_acc_bytes = batch + block + 3 + up_to(15)};
     } while (refusal([&] { config.validate(); }) != kNoRefusal);
     Trial trial(seed, DeviceOptions{.design = {config, Core(seed % 2)}});
     const std::string message = refusal([&] { check_convolution(trial, Pass(seed / 2 % 4)); });

@@ -152,13 +152,32 @@ class Trial {
  private:
   // Small buffers make modest shapes larger than every buffer.
   static DeviceOptions device_for(uint32_t seed, const std::string& backend) {
-    constexpr std::array<Config, 7> kConfigs{{{},
-                                              {2, 3, 15, 16, 16, 18},
-                                              {0, 5, 15, 16, 20, 18},
-                                              {0, 4, 7, 10, 12, 13},
-                                              {1, 2, 4, 9, 7, 11},
-                                              {3, 1, 10, 10, 8, 14},
-                                              {0, 0, 9, 7, 6, 10}}};
+    constexpr std::array<Config, 7> kConfigs{
+        {{},
+         {.log_batch = 2,
+          .log_block = 3,
+          .log_inp_bytes = 16,
+          .log_wgt_bytes = 16,
+          .log_acc_bytes = 18},
+         {.log_block = 5, .log_inp_bytes = 16, .log_wgt_bytes = 20, .log_acc_bytes = 18},
+         {.log_uop_bytes = 7, .log_inp_bytes = 10, .log_wgt_bytes = 12, .log_acc_bytes = 13},
+         {.log_batch = 1,
+          .log_block = 2,
+          .log_uop_bytes = 4,
+          .log_inp_bytes = 9,
+          .log_wgt_bytes = 7,
+          .log_acc_bytes = 11},
+         {.log_batch = 3,
+          .log_block = 1,
+          .log_uop_bytes = 10,
+          .log_inp_bytes = 10,
+          .log_wgt_bytes = 8,
+          .log_acc_bytes = 14},
+         {.log_block = 0,
+          .log_uop_bytes = 9,
+          .log_inp_bytes = 7,
+          .log_wgt_bytes = 6,
+          .log_acc_bytes = 10}}};
     DeviceOptions chosen{backend};
     chosen.design.core = Core(seed % 2);
     chosen.simulation.coherent = seed % 3 != 0;
