@@ -8,6 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+LIBRARY_HEADERS = sorted(Path().glob("*/include/vtakit"))
+
 
 def sources_of(unit: Path) -> set[Path]:
     """A unity build's file stands for the tests that it includes."""
@@ -18,7 +20,7 @@ def sources_of(unit: Path) -> set[Path]:
 
 def tidy(build: Path, unit: Path) -> bool:
     # A file that this build lacks may use other libraries than the neighbour whose flags it gets.
-    includes = [f"--extra-arg=-I{folder.resolve()}" for folder in Path().glob("*/include")]
+    includes = [f"--extra-arg=-I{headers.parent.resolve()}" for headers in LIBRARY_HEADERS]
     command = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", str(build), str(unit)]
     result = subprocess.run(command + includes, capture_output=True, text=True, check=False)
     if result.returncode != 0:
