@@ -25,10 +25,12 @@
 #include <vtakit/runtime/units.hpp>
 #include <vtakit/sim/estimate.hpp>
 
+// NOLINTBEGIN(misc-unused-using-decls): that these compile is the test.
 using vtakit::BareMetal, vtakit::Caches, vtakit::DmaRegion, vtakit::Mmio, vtakit::kZynq7000Caches,
     vtakit::kZynq7000Registers;
 using vtakit::Blocked, vtakit::Buffer, vtakit::Builder, vtakit::LoadedProgram, vtakit::RunResult;
 using vtakit::Error, vtakit::Fault, vtakit::SimulatedMemory, vtakit::SimulationOptions;
+// NOLINTEND(misc-unused-using-decls)
 
 void use_cases(std::ostream& out) {
   using namespace vtakit;
