@@ -60,6 +60,26 @@ std::string to_string(const Shape& shape) {
   return "[" + text + "]";
 }
 
+Shape with_rank(Shape shape, size_t rank) {
+  if (shape.size() < rank) shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
+}
+
+Shape broadcast(const Shape& a, const Shape& b) {
+  Shape result = with_rank(a, b.size());
+  const Shape other = with_rank(b, a.size());
+  for (size_t axis = 0; axis < result.size(); ++axis) {
+    if (result[axis] == 1) result[axis] = other[axis];
+    if (other[axis] != 1 && other[axis] != result[axis]) {
+      refuse("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    }
+  }
+  Shape counted = result;
+  std::ranges::replace(counted, 0, 1);
+  count_values(counted);
+  return result;
+}
+
 View::View(const void* first, DType dtype, Shape extents, Shape byte_strides)
     : data(static_cast<const std::byte*>(first)),
       type(dtype),

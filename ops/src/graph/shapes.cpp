@@ -28,24 +28,6 @@ Shape without_axes(const Shape& shape, AxisSet axes) {
   return rest;
 }
 
-Shape with_rank(Shape shape, size_t rank) {
-  shape.insert(shape.begin(), rank - shape.size(), 1);
-  return shape;
-}
-
-Shape broadcast(const Shape& a, const Shape& b) {
-  const size_t rank = std::max(a.size(), b.size());
-  Shape result = with_rank(a, rank);
-  const Shape other = with_rank(b, rank);
-  for (size_t axis = 0; axis < rank; ++axis) {
-    if (result[axis] != other[axis] && result[axis] != 1 && other[axis] != 1) {
-      refuse("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
-    }
-    result[axis] = std::max(result[axis], other[axis]);
-  }
-  return result;
-}
-
 // An axis spans the strides from its own up to that times its extent. Two that overlap so must
 // agree on whether the operand varies along them.
 std::optional<Shape> broadcast_view(const Shape& operand, const Shape& whole, const Shape& view) {

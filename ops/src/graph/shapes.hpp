@@ -14,10 +14,6 @@ size_t parse_axis(int64_t axis, const Shape& shape);
 /// The same for a list, in which none may be named twice.
 AxisSet parse_axes(const Shape& axes, const Shape& shape);
 Shape without_axes(const Shape& shape, AxisSet axes);
-/// With axes of 1 in front.
-Shape with_rank(Shape shape, size_t rank);
-/// The shape to which NumPy broadcasts both. Throws Error if there is none.
-Shape broadcast(const Shape& a, const Shape& b);
 
 /// How to see an operand that broadcasts to `whole`, when that is seen as `view`. For a whole of
 /// [2, 6, 5] seen as [2, 3, 2, 5], [1, 6, 1] becomes [1, 3, 2, 1]. Seen as [12, 5] it has no

@@ -163,7 +163,7 @@ class ProductBuilder {
     if (shape == Shape{result[product_.channel_axis]})
       shape.resize(result.size() - product_.channel_axis, 1);
     while (shape.size() > result.size() && shape[0] == 1) shape.erase(shape.begin());
-    shape = with_rank(shape, std::max(shape.size(), result.size()));
+    shape = with_rank(shape, result.size());
     if (!std::ranges::equal(shape, result, [](int64_t a, int64_t b) { return a == 1 || a == b; })) {
       refuse("{} is {}, which does not broadcast to the result's {}", what,
              to_string(values.shape()), to_string(result));

@@ -59,11 +59,6 @@ Axes inverse(const Axes& order) {
   return result;
 }
 
-Shape with_rank(Shape shape, size_t rank) {
-  if (shape.size() < rank) shape.insert(shape.begin(), rank - shape.size(), 1);
-  return shape;
-}
-
 Shape with_extent(Shape shape, size_t axis, int64_t extent) {
   shape[axis] = extent;
   return shape;
@@ -72,19 +67,6 @@ Shape with_extent(Shape shape, size_t axis, int64_t extent) {
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
   return shape;
-}
-
-Shape broadcast(const Shape& a, const Shape& b) {
-  Shape result = with_rank(a, b.size());
-  const Shape other = with_rank(b, a.size());
-  for (size_t axis = 0; axis < result.size(); ++axis) {
-    if (result[axis] == 1) result[axis] = other[axis];
-    if (other[axis] != 1 && other[axis] != result[axis]) {
-      refuse("{} and {} do not broadcast", ops::to_string(a), ops::to_string(b));
-    }
-  }
-  volume(result);
-  return result;
 }
 
 Strides Strides::transposing(const Shape& from, const Axes& order) {

@@ -10,8 +10,10 @@
 
 namespace vtakit::onnx {
 
+using ops::broadcast;
 using ops::DType;
 using ops::Shape;
+using ops::with_rank;
 using Axes = std::vector<size_t>;
 
 /// Throws Error if an extent is negative, or there are too many axes or values.
@@ -38,13 +40,9 @@ std::vector<T> permuted(const std::vector<T>& items, const Axes& order) {
   return result;
 }
 
-/// With axes of 1 in front.
-Shape with_rank(Shape shape, size_t rank);
 Shape with_extent(Shape shape, size_t axis, int64_t extent);
 /// Without the axes of 1.
 Shape squeezed(Shape shape);
-/// The shape to which NumPy broadcasts both. Throws Error if there is none.
-Shape broadcast(const Shape& a, const Shape& b);
 
 /// Finds the values of a strided view among those that it is a view of.
 struct Strides {

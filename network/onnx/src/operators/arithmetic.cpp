@@ -7,7 +7,8 @@ namespace {
 
 // Only sums and products can take on more work.
 void make_extensible(Builder& builder, Activation& x) {
-  if (!std::holds_alternative<Sum>(x.formula) && !std::holds_alternative<Product>(x.formula)) {
+  if (!std::holds_alternative<Sum>(x.formula) &&
+      !std::holds_alternative<SumOfProducts>(x.formula)) {
     builder.store(x);
   }
 }
@@ -18,7 +19,7 @@ bool is_scalar_for(const Activation& x, const Constant& constant) {
 
 // Whether x is an unclipped product, and the constant has just a value for each of its channels.
 bool lies_along_channels(const Activation& x, const Constant& constant) {
-  const auto* product = std::get_if<Product>(&x.formula);
+  const auto* product = std::get_if<SumOfProducts>(&x.formula);
   if (product == nullptr || x.clip != Clip{} || !x.arrangement.is_permutation()) return false;
   if (constant.shape().size() > x.shape().size()) return false;
   if (squeezed(constant.shape()) != Shape{std::ssize(product->channels)}) return false;
@@ -36,16 +37,16 @@ double finite(double number) {
 
 // Two operands whose axes are in one order on the device, and a result for them to fill.
 struct Aligned {
-  Stored a;
-  Stored b;
+  Quantised a;
+  Quantised b;
   Activation result;
 };
 
 Aligned align(Builder& builder, Activation& a, Activation& b) {
   const Shape shape = broadcast(a.shape(), b.shape());
   require_within_limits(shape);
-  const Stored left = builder.store(a);
-  const Stored right = builder.store(b);
+  const Quantised left = builder.store(a);
+  const Quantised right = builder.store(b);
   // The operand that would be dearer to move keeps its order.
   const auto weight = [](const Activation& x) {
     return std::pair(x.lanes != Lanes::Any, volume(x.shape()));
@@ -74,10 +75,10 @@ Activation linear(Builder& builder, Activation x, double factor, double addend) 
   make_extensible(builder, x);
   const auto map = [&](double value) { return finite(value * factor + addend); };
   if (auto* sum = std::get_if<Sum>(&x.formula)) {
-    for (Stored& term : sum->terms) term.scale = finite(term.scale * factor);
+    for (Quantised& term : sum->terms) term.scale = finite(term.scale * factor);
     sum->offset = map(sum->offset);
   } else {
-    for (Product::Channel& channel : std::get<Product>(x.formula).channels) {
+    for (SumOfProducts::Channel& channel : std::get<SumOfProducts>(x.formula).channels) {
       channel.scale = finite(channel.scale * factor);
       channel.bias = map(channel.bias);
     }
@@ -96,7 +97,7 @@ Activation clipped(Builder& builder, Activation x, const Clip& clip) {
   return x;
 }
 
-ops::Tensor centred(const Stored& x) {
+ops::Tensor centred(const Quantised& x) {
   if (x.zero_point == 0) return x.tensor;
   return ops::elementwise(ops::Binary::Sub, x.tensor, x.zero_point);
 }
@@ -115,8 +116,8 @@ Activation multiply(Builder& builder, Activation& a, Activation& b) {
   const int dropped = std::max(std::ilogb(reach) + 1 - kKeptBits, 0);
   const ops::Output output{DType::Int32, 31 + dropped, ops::Rounding::Nearest};
   const ops::Tensor left = centred(both.a);
-  Stored product(ops::elementwise(ops::Binary::Mul, left, centred(both.b), output),
-                 finite(std::ldexp(both.a.scale * both.b.scale, dropped)), 0);
+  Quantised product(ops::elementwise(ops::Binary::Mul, left, centred(both.b), output),
+                    finite(std::ldexp(both.a.scale * both.b.scale, dropped)), 0);
   product.reach = std::ceil(std::ldexp(reach, -dropped));
   return both.result.with(Sum{{product}});
 }
@@ -133,7 +134,7 @@ Activation add(Builder& builder, Activation& x, const Constant& addend, double s
   }
   Activation result = x;
   int64_t index = 0;
-  for (Product::Channel& channel : std::get<Product>(result.formula).channels) {
+  for (SumOfProducts::Channel& channel : std::get<SumOfProducts>(result.formula).channels) {
     channel.bias = finite(channel.bias + sign * addend.real(index++));
   }
   return result;
@@ -148,7 +149,7 @@ Activation multiply(Builder& builder, Activation& x, const Constant& factor) {
   }
   Activation result = x;
   int64_t index = 0;
-  for (Product::Channel& channel : std::get<Product>(result.formula).channels) {
+  for (SumOfProducts::Channel& channel : std::get<SumOfProducts>(result.formula).channels) {
     const double by = factor.real(index++);
     channel.scale = finite(channel.scale * by);
     channel.bias = finite(channel.bias * by);

@@ -23,6 +23,6 @@ Activation multiply(Builder& builder, Activation& x, const Constant& factor);
 bool folds_into(const Activation& x, const Constant& constant);
 
 /// q - zero_point.
-ops::Tensor centred(const Stored& x);
+ops::Tensor centred(const Quantised& x);
 
 }  // namespace vtakit::onnx

@@ -102,7 +102,7 @@ void give_rectified(Call& call, const Constant& slope) {
   if (broadcast(x.shape(), slope.shape()) != x.shape())
     refuse("its slope is larger than its input");
   const size_t layer = builder.continue_layer(x, call.node);
-  const Stored stored = builder.store(x);
+  const Quantised stored = builder.store(x);
   const auto side = [&](ops::Binary op) {
     Activation half = x.with(Sum{{stored.with(elementwise(op, stored.tensor, stored.zero_point))}});
     if (half.lanes == Lanes::Any) half.lanes = Lanes::Second;
@@ -170,7 +170,7 @@ void sigmoid_or_tanh(Call& call) {
   const int iwl = is_tanh ? std::min(whole_bits, 0) : 0;
   const ops::Tensor result =
       elementwise(is_tanh ? ops::Unary::Tanh : ops::Unary::Sigmoid, argument, {DType::Int16, iwl});
-  call.give(x.with(Sum{{Stored(result, std::ldexp(1, iwl - 15), 0)}}));
+  call.give(x.with(Sum{{Quantised(result, std::ldexp(1, iwl - 15), 0)}}));
 }
 
 void softmax(Call& call) {

@@ -30,12 +30,12 @@ void give_reduction(Call& call, bool is_mean, const Axes& axes, bool keeps_axes)
   const size_t layer = builder.begin_layer(call.node);
   const Axes order = x.arrangement.device_order();
   Activation turned = builder.transposed(x, order);
-  const Stored data = builder.store_as_in_model(turned);
+  const Quantised data = builder.store_as_in_model(turned);
 
   Shape on_device;
   for (const size_t axis : axes) on_device.push_back(int64_t(inverse(order)[axis]));
-  Stored reduced = data.with(ops::reduce(is_mean ? ops::Reduction::Sum : ops::Reduction::Max,
-                                         data.tensor, on_device, true));
+  Quantised reduced = data.with(ops::reduce(is_mean ? ops::Reduction::Sum : ops::Reduction::Max,
+                                            data.tensor, on_device, true));
   if (is_mean) {
     const int64_t count = volume(x.shape()) / volume(reduced.tensor.shape());
     if (count > kMostAveraged || std::abs(data.zero_point * count) > INT32_MAX) {
@@ -155,7 +155,7 @@ void average_pool(Call& call) {
 
   store_for_product(builder, x);
   const size_t layer = builder.begin_layer(call.node);
-  const Stored data = builder.store_as_in_model(x);
+  const Quantised data = builder.store_as_in_model(x);
   Shape filter = kernel;
   filter.insert(filter.begin(), {image[1], 1});
   call.allowances.constants.spend(double(volume(filter)));
@@ -166,13 +166,15 @@ void average_pool(Call& call) {
   const auto make = [data, ones, window = windows.window](const ops::Epilogue& epilogue) {
     return ops::conv(data.tensor, ones, window, epilogue);
   };
-  const Product::Channel channel{.scale = data.scale, .reach = data.reach * double(volume(kernel))};
-  Activation sums(Product{make, int32_t(data.zero_point), std::vector(size_t(image[1]), channel)},
-                  windows.result(image[0], image[1]), Lanes::Second);
+  const SumOfProducts::Channel channel{.scale = data.scale,
+                                       .reach = data.reach * double(volume(kernel))};
+  Activation sums(
+      SumOfProducts{make, int32_t(data.zero_point), std::vector(size_t(image[1]), channel)},
+      windows.result(image[0], image[1]), Lanes::Second);
   sums.layer = layer;
   if (factors.size() > 1) {  // The sums are exact in the data's own step.
     const Format exact{DType::Int32, data.scale};
-    Stored stored(builder.compute(sums, exact), exact);
+    Quantised stored(builder.compute(sums, exact), exact);
     stored.reach = channel.reach;
     sums = sums.with(Sum{{stored}});
   }

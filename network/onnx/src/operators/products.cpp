@@ -23,9 +23,9 @@ struct Weights {
       : Weights(builder, constant, constant.centred(), layout) {}
 
   // A product of these with `data`, which is still to be given its operator.
-  Product times(const Stored& data) const {
-    Product product{.zero_point = int32_t(data.zero_point), .channels = channels};
-    for (Product::Channel& channel : product.channels) {
+  SumOfProducts times(const Quantised& data) const {
+    SumOfProducts product{.zero_point = int32_t(data.zero_point), .channels = channels};
+    for (SumOfProducts::Channel& channel : product.channels) {
       channel.scale *= data.scale;
       channel.reach *= data.reach;
     }
@@ -33,7 +33,7 @@ struct Weights {
   }
 
   ops::Tensor tensor;
-  std::vector<Product::Channel> channels;
+  std::vector<SumOfProducts::Channel> channels;
 
  private:
   template <class Layout>
@@ -82,7 +82,7 @@ void require_channels(const Shape& image, const Shape& weights, int64_t channels
          ops::to_string(weights));
 }
 
-void give_convolution(Call& call, Product product, const Shape& shape, size_t layer) {
+void give_convolution(Call& call, SumOfProducts product, const Shape& shape, size_t layer) {
   Activation result(std::move(product), shape, Lanes::Second);
   result.layer = layer;
   if (call.has(2)) {
@@ -106,9 +106,9 @@ void conv(Call& call) {
       begin_product(call, shape, double(volume(shape)) * double(stride_of(w, 0)), w[0], w[1]);
 
   store_for_product(call.builder, x);
-  const Stored data = call.builder.store_as_in_model(x);
+  const Quantised data = call.builder.store_as_in_model(x);
   const Weights weights(call.builder, constant, as_they_are);
-  Product product = weights.times(data);
+  SumOfProducts product = weights.times(data);
   product.make = [data, kernel = weights.tensor, windows](const ops::Epilogue& epilogue) {
     return ops::conv(data.tensor, kernel, windows.window, epilogue);
   };
@@ -146,7 +146,7 @@ void conv_transpose(Call& call) {
       call, shape, double(volume(x.shape())) * double(stride_of(w, 0)), shape[1], w[0] / groups);
 
   store_for_product(call.builder, x);
-  const Stored data = call.builder.store_as_in_model(x);
+  const Quantised data = call.builder.store_as_in_model(x);
   const auto by_input_channel = [&](const ops::Array& integers) {
     ops::View view(integers.bytes().data(), integers.type(),
                    {groups, w[1], w[0] / groups, stride_of(w, 1)});
@@ -155,7 +155,7 @@ void conv_transpose(Call& call) {
     return ops::Array(view).reshaped(w);
   };
   const Weights weights(call.builder, by_output_channel(constant, groups), by_input_channel);
-  Product product = weights.times(data);
+  SumOfProducts product = weights.times(data);
   product.make = [data, kernel = weights.tensor, windows](const ops::Epilogue& epilogue) {
     return ops::conv_transpose(data.tensor, kernel, windows.window, epilogue);
   };
@@ -167,7 +167,7 @@ void conv_transpose(Call& call) {
 // x [..., K] times weights [O, K], as a convolution of an image that the device holds. That saves
 // the host from moving the image, and a launch.
 std::optional<Activation> times_as_convolution(Builder& builder, const Activation& x,
-                                               const Stored& image, const Constant& constant) {
+                                               const Quantised& image, const Constant& constant) {
   const Shape& held = x.device_shape;
   const Arrangement& how = x.arrangement;
   if (x.lanes != Lanes::Second || held.size() < 3 || held.size() > 5) return std::nullopt;
@@ -197,7 +197,7 @@ std::optional<Activation> times_as_convolution(Builder& builder, const Activatio
     return moved;
   };
   const Weights weights(builder, constant, in_device_order);
-  Product product = weights.times(image);
+  SumOfProducts product = weights.times(image);
   product.make = [image, filter = weights.tensor](const ops::Epilogue& epilogue) {
     return ops::conv(image.tensor, filter, {}, epilogue);
   };
@@ -217,14 +217,14 @@ Activation times_weights(Call& call, Activation& x, const Constant& constant) {
   }
   const Shape shape = with_extent(x.shape(), x.shape().size() - 1, w[0]);
   const size_t layer = begin_product(call, shape, double(volume(shape)) * double(w[1]), w[0], w[1]);
-  const Stored held = store_for_product(call.builder, x);
+  const Quantised held = store_for_product(call.builder, x);
 
   std::optional<Activation> result = times_as_convolution(call.builder, x, held, constant);
   if (!result) {
     const ops::Tensor rows =
         ops::reshape(call.builder.store_as_in_model(x).tensor, with_rank(x.shape(), 2));
     const Weights weights(call.builder, constant, as_they_are);
-    Product product = weights.times(held);
+    SumOfProducts product = weights.times(held);
     product.channel_axis = shape.size() - 1;
     product.make = [rows, columns = weights.tensor](const ops::Epilogue& epilogue) {
       return ops::matmul(rows, columns, epilogue, ops::Transpose::B);
@@ -253,15 +253,15 @@ Activation times_matrices(Call& call, Activation& a, Activation& b) {
 
   store_for_product(call.builder, a);
   store_for_product(call.builder, b);
-  const Stored rows = call.builder.store_as_in_model(a);
-  const Stored columns = call.builder.store_as_in_model(b);
-  const Product::Channel channel{.scale = rows.scale * columns.scale,
-                                 .reach = rows.reach * columns.reach * double(left.back())};
+  const Quantised rows = call.builder.store_as_in_model(a);
+  const Quantised columns = call.builder.store_as_in_model(b);
+  const SumOfProducts::Channel channel{.scale = rows.scale * columns.scale,
+                                       .reach = rows.reach * columns.reach * double(left.back())};
   const auto make = [rows, columns](const ops::Epilogue& epilogue) {
     return ops::matmul(rows.tensor, centred(columns), epilogue);
   };
-  Activation result(Product{make, int32_t(rows.zero_point),
-                            std::vector(size_t(shape.back()), channel), shape.size() - 1},
+  Activation result(SumOfProducts{make, int32_t(rows.zero_point),
+                                  std::vector(size_t(shape.back()), channel), shape.size() - 1},
                     shape, Lanes::Last);
   result.layer = layer;
   return result;
@@ -310,8 +310,8 @@ void gemm(Call& call) {
 
 }  // namespace
 
-Stored store_for_product(Builder& builder, Activation& x) {
-  Stored stored = builder.store(x);
+Quantised store_for_product(Builder& builder, Activation& x) {
+  Quantised stored = builder.store(x);
   if (size_of(stored.tensor.type()) > 2) {
     refuse<NotQuantised>("its input is not quantised to 16 bits or fewer");
   }

@@ -5,6 +5,6 @@
 namespace vtakit::onnx {
 
 /// Stores x for a product, which takes at most 16 bits. Throws NotQuantised if it needs more.
-Stored store_for_product(Builder& builder, Activation& x);
+Quantised store_for_product(Builder& builder, Activation& x);
 
 }  // namespace vtakit::onnx

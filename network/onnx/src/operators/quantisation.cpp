@@ -72,7 +72,7 @@ void quantize_linear(Call& call) {
                               (x.stored() == nullptr || x.stored()->format() != format);
   if (is_device_work && !x.layer) x.layer = call.builder.begin_layer(call.node);
   if (is_device_work && x.lanes == Lanes::Any) x.lanes = Lanes::Second;
-  x = x.with(Sum{{Stored(call.builder.compute(x, format), 1, 0)}});
+  x = x.with(Sum{{Quantised(call.builder.compute(x, format), 1, 0)}});
   x.type = format.type;
   x.layer.reset();
   call.give(x);
@@ -90,7 +90,7 @@ void dequantize_linear(Call& call) {
   const Format format = format_of(call.type(0), scales);
   if (call.is_constant(0)) return call.give(call.constant(0, "input").dequantised(scales));
   Activation x = call.activation(0);
-  x = x.with(Sum{{Stored(call.builder.compute(x, {x.type}), format)}});
+  x = x.with(Sum{{Quantised(call.builder.compute(x, {x.type}), format)}});
   x.type = DType::Float32;
   x.layer.reset();
   call.give(x);

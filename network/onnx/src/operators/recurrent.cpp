@@ -92,7 +92,7 @@ void recurrent_layer(Call& call) {
   Activation& given = call.floats(0);
   if (const auto* input = std::get_if<FloatInput>(&given.formula)) {
     builder.limit_input(*input, kFloatSequence.reach() * kFloatSequence.scale);
-    given.formula = Sum{{Stored(builder.compute(given, kFloatSequence), kFloatSequence)}};
+    given.formula = Sum{{Quantised(builder.compute(given, kFloatSequence), kFloatSequence)}};
   }
   store_for_product(builder, given);
   Activation x = swap_for_layout(call, given);
@@ -122,7 +122,7 @@ void recurrent_layer(Call& call) {
                                   spare_lane_factor(units));
   call.allowances.multiplies.spend(double(macs));
   const size_t layer = builder.begin_layer(call.node, uint64_t(macs));
-  const Stored data = builder.store_as_in_model(x);
+  const Quantised data = builder.store_as_in_model(x);
   const auto hidden = first_states(call, kFirstHidden, {directions, batch, units});
   const auto cell = first_states(call, kFirstCell, {directions, batch, units});
 
@@ -157,7 +157,7 @@ void recurrent_layer(Call& call) {
       continue;
     }
     const ops::Tensor joined = ops::concat(results.at(i), i == 0 ? 1 : 0);
-    Stored stored(joined, std::ldexp(1, -joined.fraction_bits()), 0);
+    Quantised stored(joined, std::ldexp(1, -joined.fraction_bits()), 0);
     // Each step adds less than 1 to the cell.
     if (i == 2) {
       const double first = cell ? call.floats(kFirstCell).magnitude() : 0;

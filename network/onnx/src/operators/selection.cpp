@@ -29,8 +29,8 @@ Activation select_from(Call& call, std::vector<Activation> parts, const Selector
   Lanes lanes = Lanes::Second;
   for (Activation& part : parts) {
     // Selections do not nest, so computing one never recurses deeply.
-    const bool can_wait =
-        std::holds_alternative<Sum>(part.formula) || std::holds_alternative<Product>(part.formula);
+    const bool can_wait = std::holds_alternative<Sum>(part.formula) ||
+                          std::holds_alternative<SumOfProducts>(part.formula);
     if (!can_wait) builder.store(part);
     part = builder.transposed(part, selector.order);
     selection.magnitude = std::max(selection.magnitude, part.magnitude());
@@ -53,7 +53,7 @@ Activation select_from(Call& call, std::vector<Activation> parts, const Selector
   result.type = parts[0].type;
   result.layer = layer;
   if (const std::optional<Format> format = common_format(parts, selector.fill)) {
-    Stored stored(selection.make(*format), *format);
+    Quantised stored(selection.make(*format), *format);
     stored.reach = std::min(stored.reach, std::ceil(selection.magnitude / format->scale));
     result.formula = Sum{{stored}};
   }

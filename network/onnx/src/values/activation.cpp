@@ -13,14 +13,14 @@ ops::Output Format::output() const {
   return {.type = type, .iwl = value_bits(type), .rounding = ops::Rounding::Nearest};
 }
 
-Stored::Stored(const ops::Tensor& integers, double own_scale, int64_t own_zero_point)
+Quantised::Quantised(const ops::Tensor& integers, double own_scale, int64_t own_zero_point)
     : tensor(integers.with_iwl({})),
       scale(own_scale),
       zero_point(own_zero_point),
       reach(format().reach()) {}
 
-Stored Stored::with(const ops::Tensor& integers) const {
-  Stored other = *this;
+Quantised Quantised::with(const ops::Tensor& integers) const {
+  Quantised other = *this;
   other.tensor = integers.with_iwl({});
   return other;
 }
@@ -31,7 +31,7 @@ Activation::Activation(Formula own_formula, const Shape& own_shape, Lanes own_la
       arrangement(Arrangement::plain(own_shape)),
       lanes(own_lanes) {}
 
-const Stored* Activation::stored() const {
+const Quantised* Activation::stored() const {
   const auto* sum = std::get_if<Sum>(&formula);
   if (sum == nullptr || sum->terms.size() != 1 || sum->offset != 0 || clip != Clip{})
     return nullptr;
@@ -48,8 +48,8 @@ double Activation::magnitude() const {
   double most = HUGE_VAL;
   if (const auto* sum = std::get_if<Sum>(&formula)) {
     most = std::abs(sum->offset);
-    for (const Stored& term : sum->terms) most += term.magnitude();
-  } else if (const auto* product = std::get_if<Product>(&formula)) {
+    for (const Quantised& term : sum->terms) most += term.magnitude();
+  } else if (const auto* product = std::get_if<SumOfProducts>(&formula)) {
     most = 0;
     for (const auto& [scale, bias, reach] : product->channels) {
       most = std::max(most, reach * std::abs(scale) + std::abs(bias));
@@ -64,7 +64,9 @@ double Activation::magnitude() const {
 bool Activation::is_wide() const {
   if (std::isfinite(clip.most - clip.least)) return false;
   if (const auto* sum = std::get_if<Sum>(&formula)) {
-    const auto has_many_bits = [](const Stored& term) { return size_of(term.tensor.type()) > 2; };
+    const auto has_many_bits = [](const Quantised& term) {
+      return size_of(term.tensor.type()) > 2;
+    };
     return std::ranges::any_of(sum->terms, has_many_bits);
   }
   const auto* selection = std::get_if<Selection>(&formula);

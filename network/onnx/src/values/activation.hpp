@@ -31,16 +31,16 @@ struct Format {
 };
 
 /// Values on the device.
-struct Stored {
+struct Quantised {
   /// Of any values of the tensor's type.
-  Stored(const ops::Tensor& integers, double own_scale, int64_t own_zero_point);
-  Stored(const ops::Tensor& integers, const Format& format)
-      : Stored(integers, format.scale, format.zero_point) {}
+  Quantised(const ops::Tensor& integers, double own_scale, int64_t own_zero_point);
+  Quantised(const ops::Tensor& integers, const Format& format)
+      : Quantised(integers, format.scale, format.zero_point) {}
 
   Format format() const { return {tensor.type(), scale, zero_point}; }
   double magnitude() const { return reach * std::abs(scale); }
   /// Other integers, which mean the same and reach as far.
-  Stored with(const ops::Tensor& integers) const;
+  Quantised with(const ops::Tensor& integers) const;
 
   ops::Tensor tensor;
   double scale;
@@ -55,12 +55,12 @@ struct FloatInput {
 
 /// The sum of some stored values, which broadcast, and a number.
 struct Sum {
-  std::vector<Stored> terms;
+  std::vector<Quantised> terms;
   double offset = 0;
 };
 
 /// For each channel, an integer sum of products x scale + bias.
-struct Product {
+struct SumOfProducts {
   struct Channel {
     double scale = 1;
     double bias = 0;
@@ -94,16 +94,16 @@ enum class Lanes : uint8_t {
 
 /// A tensor of the model that depends on its inputs. Its real values are clip(formula).
 struct Activation {
-  using Formula = std::variant<FloatInput, Sum, Product, Selection>;
+  using Formula = std::variant<FloatInput, Sum, SumOfProducts, Selection>;
 
   /// Floats, which the model and the device have under one shape.
   Activation(Formula own_formula, const Shape& own_shape, Lanes own_lanes);
-  Activation(const Stored& stored, Lanes own_lanes)
+  Activation(const Quantised& stored, Lanes own_lanes)
       : Activation(Sum{{stored}}, stored.tensor.shape(), own_lanes) {}
 
   const Shape& shape() const { return arrangement.shape; }
   /// The values, if there is nothing left to compute.
-  const Stored* stored() const;
+  const Quantised* stored() const;
   /// How many values the device works on, with those of spare lanes.
   double lane_values() const;
   /// No real value is further from 0.
@@ -112,7 +112,8 @@ struct Activation {
   bool is_wide() const;
   /// Whether computing it takes more than a pass over its values.
   bool is_costly() const {
-    return std::holds_alternative<Product>(formula) || std::holds_alternative<Selection>(formula);
+    return std::holds_alternative<SumOfProducts>(formula) ||
+           std::holds_alternative<Selection>(formula);
   }
   /// The same tensor of the model, from another formula of the same shape.
   Activation with(Formula other) const;

@@ -69,7 +69,7 @@ ops::Tensor Builder::compute(const Activation& x, const Format& format) {
   enter(x.layer);
   const ops::Tensor tensor = [&] {
     if (const auto* sum = std::get_if<Sum>(&x.formula)) return requantise(*sum, x.clip, format);
-    if (const auto* product = std::get_if<Product>(&x.formula)) {
+    if (const auto* product = std::get_if<SumOfProducts>(&x.formula)) {
       return requantise(*product, x.clip, format, chain_);
     }
     if (const auto* selection = std::get_if<Selection>(&x.formula)) return selection->make(format);
@@ -79,8 +79,8 @@ ops::Tensor Builder::compute(const Activation& x, const Format& format) {
   return ops::reshape(tensor, x.device_shape);
 }
 
-Stored Builder::store(Activation& x) {
-  if (const Stored* stored = x.stored()) return *stored;
+Quantised Builder::store(Activation& x) {
+  if (const Quantised* stored = x.stored()) return *stored;
   if (const auto* input = std::get_if<FloatInput>(&x.formula)) {
     refuse<NotQuantised>("the input '{}' reaches it without being quantised",
                          network_.inputs[input->index].name);
@@ -89,22 +89,22 @@ Stored Builder::store(Activation& x) {
   const double reach = x.is_wide() ? kWideReach : kNarrowReach;
   const Format format = exact.value_or(
       Format{x.is_wide() ? DType::Int32 : DType::Int16, step_for(x.magnitude(), reach)});
-  Stored stored(compute(x, format), format);
+  Quantised stored(compute(x, format), format);
   stored.reach = std::min(stored.reach, std::ceil(x.magnitude() / format.scale));
   x = x.with(Sum{{stored}});
   if (x.lanes == Lanes::Any) x.lanes = Lanes::Second;
   return stored;
 }
 
-Stored Builder::store_as_in_model(Activation& x) {
-  const Stored stored = store(x);
+Quantised Builder::store_as_in_model(Activation& x) {
+  const Quantised stored = store(x);
   return stored.with(x.arrangement.apply(stored.tensor));
 }
 
 Activation Builder::from_constant(const Constant& constant, DType for_floats) {
   if (constant.size() == 0) refuse("one of its operands is empty");
   const auto& scales = constant.scales();
-  const Stored stored = [&]() -> Stored {
+  const Quantised stored = [&]() -> Quantised {
     if (is_integer(constant.type())) return {chain_.constant(constant.view()), 1, 0};
     if (scales && !scales->is_per_axis() && size_of(constant.view().type) <= 2) {
       return {chain_.constant(constant.view()), scales->scales[0], scales->zero_points[0]};
@@ -113,7 +113,7 @@ Activation Builder::from_constant(const Constant& constant, DType for_floats) {
     const ops::View view(reals, constant.shape());
     const double reach = for_floats == DType::Int16 ? kNarrowReach : kFactorReach;
     const double step = step_for(ops::greatest_magnitude(view), reach);
-    Stored rounded(chain_.constant(ops::quantize(view, for_floats, 1 / step)), step, 0);
+    Quantised rounded(chain_.constant(ops::quantize(view, for_floats, 1 / step)), step, 0);
     rounded.reach = reach;
     return rounded;
   }();
@@ -142,7 +142,7 @@ Activation Builder::add_input(const ModelInput& input) {
                              .type = input.type,
                              .shape = input.shape,
                              .axes = in_sequence(input.shape.size())});
-  std::optional<Stored>& stored = inputs_.emplace_back();
+  std::optional<Quantised>& stored = inputs_.emplace_back();
   Activation x(FloatInput{inputs_.size() - 1}, input.shape, Lanes::Any);
   x.type = input.type;
   if (is_integer(input.type)) {
@@ -153,7 +153,7 @@ Activation Builder::add_input(const ModelInput& input) {
 
 ops::Tensor Builder::quantise_input(size_t index, const Format& format) {
   network::Terminal& terminal = network_.inputs[index];
-  std::optional<Stored>& stored = inputs_[index];
+  std::optional<Quantised>& stored = inputs_[index];
   if (!stored) {
     stored.emplace(chain_.input(format.type, terminal.shape), format);
     terminal.on_device = meaning_of(format);
@@ -181,13 +181,13 @@ void Builder::add_output(const std::string& name, Activation x) {
     add_terminal(name, x, compute(x, {x.type}));
     return;
   }
-  const Stored stored = store(x);
+  const Quantised stored = store(x);
   add_terminal(name, x, stored.tensor).on_device = meaning_of(stored.format());
   add_host_layer(name, "DequantizeLinear");
 }
 
 void Builder::add_output(const std::string& name, Probabilities probabilities) {
-  const Stored logits = store(probabilities.logits);
+  const Quantised logits = store(probabilities.logits);
   network::Terminal& terminal = add_terminal(name, probabilities.logits, logits.tensor);
   terminal.on_device = meaning_of(logits.format());
   terminal.softmax_axis = probabilities.axis;
@@ -199,7 +199,7 @@ void Builder::add_output(const std::string& name, Probabilities probabilities) {
 
 network::CompiledNetwork Builder::finish() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const std::optional<Stored>& used = inputs_[i];
+    const std::optional<Quantised>& used = inputs_[i];
     network_.inputs[i].value = chain_.id_of(used ? used->tensor : quantise_input(i, {}));
   }
   network_.executable = chain_.executable();

@@ -42,9 +42,9 @@ class Builder {
   ops::Tensor compute(const Activation& x, const Format& format);
   /// Computes x, unless it is stored already, in a format that loses next to nothing. That takes
   /// the place of its formula, so other readers find it done.
-  Stored store(Activation& x);
+  Quantised store(Activation& x);
   /// The same, under the model's shape.
-  Stored store_as_in_model(Activation& x);
+  Quantised store_as_in_model(Activation& x);
 
   Activation from_constant(const Constant& constant, DType for_floats = DType::Int16);
   /// Axis i of the result is axis order[i] of x, which first gets axes of 1 in front if needed.
@@ -58,7 +58,8 @@ class Builder {
   ops::Chain chain_;
   network::CompiledNetwork network_;
   std::optional<size_t> layer_;
-  std::vector<std::optional<Stored>> inputs_;  // A float input has none until its format is known.
+  std::vector<std::optional<Quantised>>
+      inputs_;  // A float input has none until its format is known.
   std::vector<ops::Tensor> outputs_;
   bool has_symbolic_axis_ = false;
 };

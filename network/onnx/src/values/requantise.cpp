@@ -48,7 +48,7 @@ ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format) {
   }
   std::vector<ops::Scaled> terms;
   double offset = format.position(sum.offset);
-  for (const Stored& term : sum.terms) {
+  for (const Quantised& term : sum.terms) {
     terms.push_back({term.tensor, tidied(term.scale / format.scale)});
     offset -= terms.back().scale * double(term.zero_point);
   }
@@ -56,14 +56,14 @@ ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format) {
   return ops::scaled_add(terms, offset, format.output(), {{least, most}}).with_iwl({});
 }
 
-ops::Tensor requantise(const Product& product, const Clip& clip, const Format& format,
+ops::Tensor requantise(const SumOfProducts& product, const Clip& clip, const Format& format,
                        ops::Chain& chain) {
   // The epilogue is (sum + bias) x scale + offset. The offset takes the zero point, and whatever of
   // the real bias is no whole number of the sum's steps or too large for it.
   std::vector<double> scales;
   std::vector<double> biases;
   std::vector<double> offsets;
-  for (const Product::Channel& channel : product.channels) {
+  for (const SumOfProducts::Channel& channel : product.channels) {
     scales.push_back(tidied(channel.scale / format.scale));
     const double in_sum = std::round(channel.bias / channel.scale);
     biases.push_back(std::abs(in_sum) < kLargestBias ? in_sum : 0);

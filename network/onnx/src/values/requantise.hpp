@@ -7,7 +7,7 @@
 namespace vtakit::onnx {
 
 ops::Tensor requantise(const Sum& sum, const Clip& clip, const Format& format);
-ops::Tensor requantise(const Product& product, const Clip& clip, const Format& format,
+ops::Tensor requantise(const SumOfProducts& product, const Clip& clip, const Format& format,
                        ops::Chain& chain);
 
 }  // namespace vtakit::onnx

@@ -59,6 +59,11 @@ inline constexpr int64_t kMaxValues = INT32_MAX;
 int64_t count_values(const Shape& shape);
 /// "[2, 3]"
 std::string to_string(const Shape& shape);
+/// With axes of 1 in front, if it has fewer than `rank`.
+Shape with_rank(Shape shape, size_t rank);
+/// The shape to which NumPy broadcasts both, which may have extents of 0. Throws Error if there is
+/// none, or it is past kMaxRank or kMaxValues.
+Shape broadcast(const Shape& a, const Shape& b);
 
 /// Somebody else's values, with any strides.
 struct View {
