@@ -128,7 +128,7 @@ _CHECKS: dict[str, Check] = {
     "device": _instance_of(Device),
     "tuning": _instance_of(Tuning),
     "dtype": _dtype,
-    "rounding": _one_of("down", "nearest", "up"),
+    "rounding": _one_of("down", "nearest", "up", "half_even"),
     "overflow": _one_of("saturate", "wrap"),
     "transpose": _one_of("none", "a", "b", "both"),
     "layout": _one_of("nchw", "nhwc"),

@@ -37,7 +37,7 @@ class Output(Placement, total=False):
 
     dtype: DTypeLike | None
     iwl: int | None
-    rounding: Literal["down", "nearest", "up"] | None
+    rounding: Literal["down", "nearest", "up", "half_even"] | None
     overflow: Literal["saturate", "wrap"] | None
 
 

@@ -554,7 +554,7 @@ class Output:
         self,
         dtype: numpy.typing.DTypeLike | None = None,
         iwl: int | None = None,
-        rounding: Literal["down", "nearest", "up"] | None = None,
+        rounding: Literal["down", "nearest", "up", "half_even"] | None = None,
         overflow: Literal["saturate", "wrap"] | None = None,
     ) -> None: ...
 
@@ -642,6 +642,7 @@ def scaled_add(
     arg2: float,
     arg3: Output,
     arg4: tuple[float, float] | None,
+    arg5: int,
     /,
 ) -> Tensor: ...
 def reduce(

@@ -228,14 +228,19 @@ def scaled_add(
     offset: float = 0,
     *,
     clip: Clip | None = None,
+    zero_point: int = 0,
     **options: Unpack[Output],
 ) -> T:
-    """The sum of x * scale over the pairs (x, scale), plus offset, clipped and rounded once."""
+    """The sum of x * scale over the pairs (x, scale), plus offset, clipped and rounded once.
+
+    `zero_point` is added to the rounded mantissa, before the clip.
+    """
     call: Call[T] = Call(Output, options, *(x for x, _ in terms))
     scaled = [(call.tensor("a term", x), number("scale", scale)) for x, scale in terms]
     limits = None if clip is None else checked("clip", clip)
+    offset, zero_point = number("offset", offset), checked("zero_point", zero_point)
     return call.result(
-        _core.scaled_add(call.chain, scaled, number("offset", offset), call.output(), limits)
+        _core.scaled_add(call.chain, scaled, offset, call.output(), limits, zero_point)
     )
 
 

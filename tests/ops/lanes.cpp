@@ -288,7 +288,7 @@ TEST_CASE("pooling ignores the padding, and the mask marks the first maximum") {
     if (same) pool = {.kernel = pool.kernel, .stride = pool.stride, .same = true};
     const Tensor input = operand(trial, x);
     trial.expect(max_pool(input, pool), greatest);
-    const auto rounding = Rounding(trial.between(0, 2));
+    const auto rounding = Rounding(trial.between(0, 3));
     Numbers averages{x.type, out};
     for_each(out,
              [&](const Shape& i) { averages[i] = int64_t(rounded(sums[i], counts[i], rounding)); });

@@ -69,6 +69,11 @@ inline Exact rounded(Exact numerator, Exact denominator, Rounding rounding) {
   if (rounding == Rounding::Nearest) {
     return rounded(2 * numerator + denominator, 2 * denominator, Rounding::Down);
   }
+  if (rounding == Rounding::HalfEven) {
+    const Exact nearest = rounded(numerator, denominator, Rounding::Nearest);
+    const bool is_half = 2 * (nearest * denominator - numerator) == denominator;
+    return is_half && nearest % 2 != 0 ? nearest - 1 : nearest;
+  }
   return numerator / denominator - (numerator % denominator < 0 ? 1 : 0);
 }
 
@@ -109,7 +114,7 @@ class Trial {
   DType any_type_or_int64() { return between(0, 4) == 0 ? DType::Int64 : any_type(); }
   Output any_output() {
     return {.type = any_type_or_int64(),
-            .rounding = Rounding(between(0, 2)),
+            .rounding = Rounding(between(0, 3)),
             .overflow = between(0, 2) == 0 ? Overflow::Wrap : Overflow::Saturate};
   }
 

@@ -18,6 +18,24 @@ def to_bytes(values, shift, least=-128):
 
 
 @pytest.mark.parametrize("target", ["vtakit", "upstream-hls"])
+def test_halves_go_to_even_before_the_zero_point_is_added(target):
+    options = {
+        "dtype": "int8",
+        "rounding": "half_even",
+        "device": vtakit.Device("sim", target=target),
+    }
+    x = np.arange(-128, 128, dtype=np.int8)[:, None]
+    result = vtakit.scaled_add([(x, 0.25)], 0.5, zero_point=-3, **options)
+    np.testing.assert_array_equal(result, np.rint(x * 0.25 + 0.5) - 3)
+
+    w, bias = np.int8([[1, 3, 5, 64, 1]]), np.int32([0, 1, -2, 0, 1 << 17])
+    sums = x.astype(int) @ w + bias
+    for scale in [1, 0.5, 0.125, 2**-7, 2**-18], [0.75] * 5:
+        result = vtakit.matmul(x, w, bias=bias, scale=scale, offset=np.int32([7] * 5), **options)
+        np.testing.assert_array_equal(result, np.clip(np.rint(sums * scale) + 7, -128, 127))
+
+
+@pytest.mark.parametrize("target", ["vtakit", "upstream-hls"])
 @pytest.mark.parametrize("core", ["base", "fast"])
 def test_a_residual_network_equals_numpy(core, target):
     random = np.random.default_rng(1)

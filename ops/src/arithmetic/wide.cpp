@@ -159,7 +159,9 @@ Lane Wide::useful_part(const Lane& amount) const {
 Wide Wide::before_floor(const Lane& amount, Rounding rounding) const {
   if (rounding == Rounding::Down) return *this;
   if (rounding == Rounding::Up) return *this + ones(amount);
-  return *this + (ones(amount - 1) + min(amount, 1));
+  Wide with_half = *this + (ones(amount - 1) + min(amount, 1));
+  if (rounding == Rounding::Nearest) return with_half;
+  return with_half + nudge_to_even(with_half.floor_shifted(amount, {1}), amount);
 }
 
 Range Wide::range_after_shift(const Lane& amount) const {
@@ -226,6 +228,11 @@ Lane Wide::floor_shifted(const Lane& amount, Need need) const {
   const Range bounds = either(range_after_shift(amount), Range::exactly(0));
   if (!bounds.fits(DType::Int32)) return result;
   return result.within({int64_t(bounds.lo) - 1, int64_t(bounds.hi) + 1});
+}
+
+Lane nudge_to_even(const Lane& nearest, const Lane& amount) {
+  const Lane minus_last_bit = sign_extend(nearest, 1);
+  return amount.range().lo > 0 ? minus_last_bit : max(minus_last_bit, -amount);
 }
 
 Wide min(const Wide& a, const Wide& b) {

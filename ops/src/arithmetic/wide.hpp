@@ -83,6 +83,10 @@ struct Real {
   Wide at(int finer) const { return value << (finer - fraction); }
 };
 
+/// What to add to x, which includes the half, for x >> amount to round halves to even: -1 where
+/// `nearest`, which is x >> amount, is odd. That moves only an exact half, to the number below.
+Lane nudge_to_even(const Lane& nearest, const Lane& amount);
+
 Wide min(const Wide& a, const Wide& b);
 Wide max(const Wide& a, const Wide& b);
 Wide abs(const Wide& x);

@@ -14,6 +14,10 @@ int64_t shifted(int64_t value, int amount, Rounding rounding) {
   if (amount <= 0) return value << std::min(-amount, 63);
   const int64_t halves = value >> std::min(amount - 1, 63);
   if (rounding == Rounding::Nearest) return (halves >> 1) + (halves & 1);
+  if (rounding == Rounding::HalfEven) {
+    const bool is_half = amount <= 64 && halves << (amount - 1) == value;
+    return (halves >> 1) + (halves & 1 & (is_half ? halves >> 1 : 1));
+  }
   const bool is_exact = amount > 63 ? value == 0 : (halves >> 1) << amount == value;
   return (halves >> 1) + (rounding == Rounding::Up && !is_exact ? 1 : 0);
 }

@@ -157,6 +157,7 @@ class EpilogueCompiler {
     }
     outlook.range = result_range(outlook);
     is_integer_formula_ = is_integer_formula(outlook);
+    exact_fraction_ = outlook.exact_fraction.value_or(0);
     return {graph_, output, outlook};
   }
 
@@ -236,22 +237,31 @@ class EpilogueCompiler {
     const auto offset = constant_by_channel(epilogue_.offset);
     if (!bias || !offset) return std::nullopt;
 
-    const double half = format.rounding == Rounding::Nearest ? 0.5 : 0;
+    const bool to_even = format.rounding == Rounding::HalfEven;
+    const bool has_finer_addend = sum_fraction() > product_fraction() ||
+                                  fraction_of(epilogue_.offset) > format.fraction_bits();
+    if (to_even && has_finer_addend) return std::nullopt;
+
+    const double half = format.rounding == Rounding::Down ? 0 : 0.5;
     std::vector<Line> lines;
     for (size_t i = 0; i < bias->size(); ++i) {
       const double scale = std::ldexp(scale_.of_channel(i), format.fraction_bits());
       const double shifted_bias = (*bias)[i] * scale;
       constexpr double kLargestPrecise = 0x1p28;  // A double then has the bits after the point.
       if (!(std::abs(shifted_bias) < kLargestPrecise)) return std::nullopt;
+      const double shifted_offset = std::ldexp((*offset)[i], format.fraction_bits());
+      const double zero_point = to_even ? shifted_offset : 0;
+      if (!(std::abs(zero_point) < kLargestPrecise)) return std::nullopt;
       lines.push_back({std::ldexp(scale, -product_fraction()),
-                       shifted_bias + std::ldexp((*offset)[i], format.fraction_bits()) + half});
+                       shifted_bias + (shifted_offset - zero_point) + half, int32_t(zero_point)});
     }
     const Interval limits{format.mantissa_of(lowest_), format.mantissa_of(highest_)};
     const auto read = [this](const std::vector<int64_t>& numbers) {
       return each_channel(sums_, "the scale", numbers).lane();
     };
     const Lane sum = sums_.mantissa.lane();
-    if (const auto byte = requantise_by_shifts(sum, lines, limits, graph_.hardware().target, read))
+    const Target target = graph_.hardware().target;
+    if (const auto byte = requantise_by_shifts(sum, lines, limits, to_even, target, read))
       return byte;
     // A short number is promised exact, and rounding down would show the least error.
     if (!scale_.is_long || format.rounding != Rounding::Nearest) return std::nullopt;
@@ -262,6 +272,10 @@ class EpilogueCompiler {
   int working_fraction(const NumberFormat& format) const {
     int fraction = format.fraction_bits();
     if (is_integer_formula_) return fraction;
+    // Only the exact value tells a half from its neighbours.
+    if (format.rounding == Rounding::HalfEven &&
+        (slope_ || fraction_of(epilogue_.offset) > fraction))
+      return std::max(fraction, exact_fraction_);
     if (slope_) fraction += kGuardBits + std::max(slope_->range.whole_bits(), 0);
     return epilogue_.offset ? std::max(fraction, fraction_of(epilogue_.offset)) : fraction;
   }
@@ -303,6 +317,7 @@ class EpilogueCompiler {
   double lowest_ = -HUGE_VAL;  // The clip, with ReLU folded in.
   double highest_ = HUGE_VAL;
   bool is_integer_formula_ = false;
+  int exact_fraction_ = 0;
 };
 
 }  // namespace

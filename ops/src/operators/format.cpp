@@ -114,9 +114,10 @@ Wide NumberFormat::convert(const Wide& value, const Lane& fraction) const {
 
 int64_t NumberFormat::mantissa_of(double real) const {
   const double units = std::ldexp(real, fraction_bits());
-  const double whole = rounding == Rounding::Up        ? std::ceil(units)
-                       : rounding == Rounding::Nearest ? std::floor(units + 0.5)
-                                                       : std::floor(units);
+  const double whole = rounding == Rounding::Up         ? std::ceil(units)
+                       : rounding == Rounding::Nearest  ? std::floor(units + 0.5)
+                       : rounding == Rounding::HalfEven ? std::nearbyint(units)
+                                                        : std::floor(units);
   return Range::exactly(whole).mantissas(saturates ? type : DType::Int64, 0).lo;
 }
 
@@ -173,7 +174,7 @@ BinaryFraction::BinaryFraction(std::string_view what, double number, int bits)
 }
 
 int BinaryFraction::bits_for(const NumberFormat& format) {
-  // Rounding down or up would show the least error: 30 x 0.1 could become 2.
+  // Any other rounding would show the least error: 30 x 0.1 could become 2.
   const bool may_round = format.rounding == Rounding::Nearest && (format.saturates || format.iwl);
   return may_round ? std::min(value_bits(format.type) + 8, kAllBits) : kAllBits;
 }

@@ -3,33 +3,44 @@
 #include <bit>
 #include <cmath>
 
+#include "arithmetic/wide.hpp"
 #include "vtakit/isa/portability.hpp"
 
 namespace vtakit::ops {
 
 // sum / 2^n + intercept has the same floor as (sum + floor(intercept x 2^n)) / 2^n.
 std::optional<Lane> requantise_by_shifts(const Lane& sum, const std::vector<Line>& lines,
-                                         Interval limits, Target target,
+                                         Interval limits, bool halves_to_even, Target target,
                                          const ChannelReader& read) {
   std::vector<int64_t> addends;
   std::vector<int64_t> amounts;
-  for (const auto& [slope, intercept] : lines) {
+  std::vector<int64_t> zero_points;
+  for (const auto& [slope, intercept, zero_point] : lines) {
     if (!(slope > 0 && slope <= 1) || slope != std::ldexp(1, std::ilogb(slope)))
       return std::nullopt;
     const double addend = std::floor(intercept / slope);
-    if (std::abs(addend) + double(sum.range().magnitude()) > INT32_MAX) return std::nullopt;
+    if (std::abs(addend) + double(sum.range().magnitude()) + std::abs(double(zero_point)) >
+        INT32_MAX)
+      return std::nullopt;
     addends.push_back(int64_t(addend));
     amounts.push_back(std::min(-std::ilogb(slope), 31));
+    zero_points.push_back(zero_point);
   }
-  Lane y = sum + read(addends);
   // Upstream's cores shift by a lane only so far.
-  for (const int64_t most = capabilities_of(target).shifts_by_lane.highest;
-       std::ranges::max(amounts) > 0;) {
+  std::vector<Lane> steps;
+  const int64_t most = capabilities_of(target).shifts_by_lane.highest;
+  while (std::ranges::max(amounts) > 0) {
     std::vector<int64_t> now;
     for (int64_t& left : amounts) left -= now.emplace_back(std::min(left, most));
-    y = y >> read(now);
+    steps.push_back(read(now));
   }
-  return clamp(y, int32_t(limits.lo), int32_t(limits.hi));
+  const auto shifted = [&](Lane x) {
+    for (const Lane& step : steps) x = x >> step;
+    return x;
+  };
+  Lane y = sum + read(addends);
+  if (halves_to_even && !steps.empty()) y = y + nudge_to_even(shifted(y), steps[0]);
+  return clamp(shifted(y) + read(zero_points), int32_t(limits.lo), int32_t(limits.hi));
 }
 
 // The sum is first clamped to where the line is within the limits. The line less their middle, with
@@ -43,9 +54,11 @@ std::optional<Lane> requantise_by_multiplying(const Lane& sum, const std::vector
   constexpr int kLeadingBits = 15;
   const auto middle = int32_t((limits.lo + limits.hi + 1) >> 1);
   std::vector<int64_t> least, most, factors, rests, addends;
-  for (auto [slope, intercept] : lines) {
+  for (const Line& line : lines) {
+    double slope = line.slope;
+    double intercept = line.intercept;
     if (!(slope > 0 && slope <= 0.5)) return std::nullopt;
-    const auto sum_in_step = [&, line = Line{slope, intercept}](int64_t result) {
+    const auto sum_in_step = [&](int64_t result) {
       const double at = std::round((double(result) + 0.5 - line.intercept) / line.slope);
       return int64_t(std::clamp(at, double(sum.range().lo), double(sum.range().hi)));
     };

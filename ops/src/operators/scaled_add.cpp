@@ -6,7 +6,7 @@
 namespace vtakit::ops {
 
 Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output& output,
-                  std::optional<std::pair<double, double>> clip) {
+                  std::optional<std::pair<double, double>> clip, int32_t zero_point) {
   if (terms.empty()) refuse("scaled_add needs at least one tensor");
   const auto [least, most] = clip.value_or(std::pair(-HUGE_VAL, HUGE_VAL));
   require_clip(least, most);
@@ -35,12 +35,17 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   }
   outlook.rounds_to_nearest = outlook.has_fractions;
   outlook.exact_fraction = exact_fraction;
+  if (zero_point != 0) {
+    if (outlook.picks_iwl(output)) refuse("a zero point needs a result whose iwl is named");
+    const int fraction = NumberFormat(graph, output, outlook).fraction_bits();
+    outlook.range = outlook.range + Range::exactly(zero_point).scaled(-fraction);
+  }
   outlook.range = clipped(outlook.range, least, most);
   const NumberFormat format(graph, output, outlook);
 
   // All terms are added with one point, and the scales are rounded there. It lies as low as one
   // lane allows, or else so low that the sum is still within 1/256 of the result's last place.
-  // Rounding down or up would show even that, as in 30 x 0.1, and keeps every bit.
+  // Any other rounding would show even that, as in 30 x 0.1, and keeps every bit.
   constexpr int kGuardBits = 8;
   double mantissas = 1;
   double magnitudes = 1 + std::abs(offset);
@@ -64,7 +69,8 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
     sum = sum + node.read(tensor).value * at_point(std::ldexp(scale, -tensor.fraction_bits()));
   }
   sum = sum + (at_point(offset) + (adds_half ? Wide(1) << (dropped - 1) : Wide(0)));
-  const Wide mantissa = sum.rounded(dropped, adds_half ? Rounding::Down : format.rounding);
+  const Wide mantissa =
+      sum.rounded(dropped, adds_half ? Rounding::Down : format.rounding) + Wide(zero_point);
   Tensor result = format.write(node, format.clip(mantissa, least, most));
   node.finish();
   return result;

@@ -15,9 +15,11 @@
 
 namespace vtakit::ops {
 
-/// Toward minus infinity; to the nearest, with halves going up; toward plus infinity.
-enum class Rounding : uint8_t { Down, Nearest, Up };
-inline constexpr std::array<std::string_view, 3> kRoundingNames{"down", "nearest", "up"};
+/// Toward minus infinity; to the nearest, with halves going up; toward plus infinity; to the
+/// nearest, with halves going to the even neighbour, as in ONNX.
+enum class Rounding : uint8_t { Down, Nearest, Up, HalfEven };
+inline constexpr std::array<std::string_view, 4> kRoundingNames{"down", "nearest", "up",
+                                                                "half_even"};
 
 enum class Overflow : uint8_t { Saturate, Wrap };
 inline constexpr std::array<std::string_view, 2> kOverflowNames{"saturate", "wrap"};
@@ -54,7 +56,8 @@ struct PerChannel {
 ///     y = y < 0 ? y x slope >> slope_shift : y
 ///     result = output(clip(y))
 ///
-/// Every term means its real value, whatever the formats of the tensors.
+/// Every term means its real value, whatever the formats of the tensors. Without a slope, an offset
+/// whose format is no finer than the result's goes on after the rounding, as a zero point does.
 struct Epilogue {
   Output output;
   /// A vector with one value for each output channel, or whatever broadcasts to the result.
@@ -140,8 +143,9 @@ struct Scaled {
 };
 /// clip(the sum of tensor x scale, plus offset), with broadcasting, in one pass and one rounding:
 /// a residual connection between quantised tensors, or with one term a change of scale.
+/// `zero_point` is added to the rounded mantissa, before the clip.
 Tensor scaled_add(const std::vector<Scaled>& terms, double offset = 0, const Output& output = {},
-                  std::optional<std::pair<double, double>> clip = {});
+                  std::optional<std::pair<double, double>> clip = {}, int32_t zero_point = 0);
 
 // ---- Reductions and pooling ----
 
