@@ -40,11 +40,15 @@ class Quantised:
 
 
 class Graph:
-    """`form` is "qdq" or "qoperator", and `dtype` that of the activations."""
+    """`form` is "qdq" or "qoperator", and `dtype` that of the activations.
 
-    def __init__(self, seed=0, form="qdq", dtype=np.int8, opset=22):
+    With `powers_of_two`, every scale is one, and so many results lie halfway between two integers.
+    """
+
+    def __init__(self, seed=0, form="qdq", dtype=np.int8, opset=22, powers_of_two=False):
         self.random = np.random.default_rng(seed)
         self.form, self.dtype, self.opset = form, np.dtype(dtype), opset
+        self.powers_of_two = powers_of_two
         self.nodes, self.constants, self.feeds = [], [], {}
         self._names = 0
 
@@ -109,13 +113,16 @@ class Graph:
     def parts(x):
         return x.name, x.scale, x.zero_point
 
+    def scale(self, values):
+        return np.float32(2 ** np.ceil(np.log2(values)) if self.powers_of_two else values)
+
     def format_for(self, name):
         """A format that holds about all of a float tensor's values."""
         values = self.values(name)
         least, most = min(values.min(), 0), max(values.max(), 0.01)
-        scale = (most - least) / 255 * self.random.uniform(0.9, 1.1)
+        scale = self.scale((most - least) / 255 * self.random.uniform(0.9, 1.1))
         zero_point = np.iinfo(self.dtype).min + min(round(-least / scale), 255)
-        return Quantised("", np.float32(scale), self.dtype.type(zero_point), values.shape)
+        return Quantised("", scale, self.dtype.type(zero_point), values.shape)
 
     def quantise(self, name):
         result = self.format_for(name)
@@ -134,14 +141,14 @@ class Graph:
     def _random_integers(self, shape, place):
         least = np.iinfo(self.dtype).min
         values = self.random.integers(least, least + 256, shape).astype(self.dtype)
-        scale = np.float32(self.random.uniform(0.01, 0.04))
+        scale = self.scale(self.random.uniform(0.01, 0.04))
         zero_point = self.dtype.type(least + self.between(60, 200))
         return Quantised(place(values), scale, zero_point, shape)
 
     def weights(self, *shape, axis=0):
         """With one scale or one for each channel, and stored as integers or as floats."""
         channels = self.pick((), (shape[axis],))
-        scale = self.random.uniform(0.002, 0.01, channels).astype(np.float32)
+        scale = self.scale(self.random.uniform(0.002, 0.01, channels))
         zero_point = np.zeros(channels, np.int8)
         # ONNX Runtime's integer kernels for AVX2 saturate on pairs of full bytes.
         reach = 127 if self.form == "qdq" else 63

@@ -249,10 +249,10 @@ LAYERS = {
 }
 
 
-def random_graph(kind, seed, most_layers=4):
+def random_graph(kind, seed, most_layers=4, powers_of_two=False):
     """A graph with a layer of this kind, and the quantised results of its layers."""
     form, dtype = ("qdq", "qoperator")[seed % 2], (np.int8, np.uint8)[seed // 2 % 2]
-    g = Graph([seed, list(LAYERS).index(kind)], form, dtype)
+    g = Graph([seed, list(LAYERS).index(kind)], form, dtype, powers_of_two=powers_of_two)
     kinds = [g.pick(*LAYERS) for _ in range(g.between(1, most_layers))]
     kinds[g.between(0, len(kinds) - 1)] = kind
     x = g.input(g.pick(1, 1, 2), g.pick(3, 8, 16, 20), *g.between(4, 9, 2))

@@ -47,12 +47,13 @@ def steps_apart(ours, theirs):
     return np.abs(ours.astype(np.int64) - theirs).ravel()
 
 
+@pytest.mark.parametrize("powers_of_two", [False, True])
 @pytest.mark.parametrize("kind", LAYERS)
-def test_random_graphs_agree_with_onnx_runtime(kind, load):
+def test_random_graphs_agree_with_onnx_runtime(kind, powers_of_two, load):
     """The seeds go through both forms and both types, and each meets another device."""
     apart = []
     for seed in range(8):
-        g, results = random_graph(kind, seed)
+        g, results = random_graph(kind, seed, powers_of_two=powers_of_two)
         model = g.model(results[-1].name)
         network = load(model, vtakit.Device("sim", **DEVICES[(seed + seed // 4) % 4]))
         apart.append(steps_apart(network(**g.feeds), evaluate(model, g.feeds)[0]))

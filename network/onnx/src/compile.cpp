@@ -146,14 +146,17 @@ class Importer {
 
 network::CompiledNetwork compile(const std::filesystem::path& file, const Design& design,
                                  Target target, const ops::Tuning& tuning) {
-  Builder builder(ops::Chain(design, tuning, target));
+  std::optional<Builder> builder;
   parse_file(file, kMostBytes, [&](std::string_view bytes) {
     Model model = parse_model(bytes, file.parent_path());
     drop_unused(model);
     expand_integer_operators(model);
-    Importer(model, builder).run().raise(model, file);
+    const bool is_ours = model.producer == "vtakit.calibrate";
+    builder.emplace(ops::Chain(design, tuning, target),
+                    is_ours ? EvenHalves::WhereFrequent : EvenHalves::Everywhere);
+    Importer(model, *builder).run().raise(model, file);
   });
-  return builder.finish();
+  return builder->finish();
 }
 
 }  // namespace vtakit::onnx

@@ -2,6 +2,8 @@
 // DequantizeLinear and QuantizeLinear. The QOperator form has one node for all three, and is turned
 // into the other here, so that the rest of the importer knows only one.
 
+#include <set>
+
 #include "model/model.hpp"
 
 namespace vtakit::onnx {
@@ -47,6 +49,9 @@ class Expansion {
 
   void quantise(const std::string& result, size_t scale) {
     add("QuantizeLinear", {result, input(scale), input(scale + 1)});
+    static const std::set<std::string_view> rounding_last{
+        "com.microsoft.QLinearAdd", "com.microsoft.QLinearMul", "com.microsoft.QLinearAveragePool"};
+    nodes_.back().rounds_after_zero_point = rounding_last.contains(node_.op);
   }
   void keep_as_int32(const std::string& result) {
     constexpr int64_t kInt32Code = 6;

@@ -31,6 +31,9 @@ struct Node {
   std::map<std::string, Attribute, std::less<>> attributes;
   /// The operator as the file has it, which messages and layers show.
   std::string written_op;
+  /// Of a QuantizeLinear that ends one of ONNX Runtime's own operators. That decides where halves
+  /// go.
+  bool rounds_after_zero_point = false;
 
   bool has(std::string_view attribute) const { return attributes.contains(attribute); }
   /// Each gives `otherwise` without the attribute, and throws Error if that is of another kind.
@@ -48,6 +51,7 @@ struct ModelInput {
 };
 
 struct Model {
+  std::string producer;
   int64_t opset = 0;
   std::vector<ModelInput> inputs;
   std::vector<std::string> outputs;

@@ -1,5 +1,7 @@
 // Pools and means.
 
+#include <numeric>
+
 #include "operators/arithmetic.hpp"
 #include "operators/products.hpp"
 #include "operators/selection.hpp"
@@ -108,17 +110,32 @@ void max_pool(Call& call) {
   call.give(std::move(result));
 }
 
+// As bytes over one denominator where that is small, so that an average that is a half stays one.
+Constant reciprocals(const Shape& shape, const Shape& counts) {
+  int64_t denominator = 1;
+  for (const int64_t count : counts) {
+    if (denominator <= UINT8_MAX) denominator = std::lcm(denominator, count);
+  }
+  if (shape.empty() || denominator > UINT8_MAX) {
+    return Constant::generate(DType::Float64, shape,
+                              [&](int64_t i) { return 1 / double(counts[size_t(i)]); });
+  }
+  return Constant::generate(DType::UInt8, shape,
+                            [&](int64_t i) { return denominator / counts[size_t(i)]; })
+      .dequantised({.scales = {1 / double(denominator)}, .zero_points = {0}});
+}
+
 // 1 / the number of taps that count, for each window; or one number if that is the same for all.
 Constant averaging_factors(const Windows& windows, const Shape& image, const Shape& kernel,
                            bool counts_padding) {
   const ops::Window& window = windows.window;
-  std::vector<double> factors{1};
+  Shape counts{1};
   for (size_t i = 0; i < kernel.size(); ++i) {
     const int64_t first = counts_padding ? -window.pad[i] : 0;
     const int64_t end =
         image[2 + i] + (counts_padding ? window.pad_end[i] - windows.overhang[i] : 0);
-    std::vector<double> more;
-    for (const double factor : factors) {
+    Shape more;
+    for (const int64_t count : counts) {
       for (int64_t output = 0; output < windows.outputs[i]; ++output) {
         const int64_t start = output * window.stride[i] - window.pad[i];
         const auto taps_before = [&](int64_t position) {
@@ -127,14 +144,13 @@ Constant averaging_factors(const Windows& windows, const Shape& image, const Sha
         };
         const int64_t taps = taps_before(end) - taps_before(first);
         if (taps == 0) refuse("one of its windows holds only padding");
-        more.push_back(factor / double(taps));
+        more.push_back(count * taps);
       }
     }
-    factors = std::move(more);
+    counts = std::move(more);
   }
-  const bool are_equal = std::ranges::count(factors, factors[0]) == std::ssize(factors);
-  return Constant::generate(DType::Float64, are_equal ? Shape{} : windows.outputs,
-                            [&](int64_t i) { return factors[size_t(i)]; });
+  const bool are_equal = std::ranges::count(counts, counts[0]) == std::ssize(counts);
+  return reciprocals(are_equal ? Shape{} : windows.outputs, counts);
 }
 
 // A depthwise convolution with ones adds up the windows, and its epilogue divides.

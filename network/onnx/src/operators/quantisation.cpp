@@ -1,5 +1,6 @@
 // QuantizeLinear and DequantizeLinear, and Cast.
 
+#include "operators/arithmetic.hpp"
 #include "operators/call.hpp"
 
 namespace vtakit::onnx {
@@ -72,7 +73,12 @@ void quantize_linear(Call& call) {
                               (x.stored() == nullptr || x.stored()->format() != format);
   if (is_device_work && !x.layer) x.layer = call.builder.begin_layer(call.node);
   if (is_device_work && x.lanes == Lanes::Any) x.lanes = Lanes::Second;
-  x = x.with(Sum{{Quantised(call.builder.compute(x, format), 1, 0)}});
+  Format wanted = format;
+  if (is_device_work && call.node.rounds_after_zero_point && format.zero_point % 2 != 0) {
+    x = linear(call.builder, x, 1, format.scale);
+    --wanted.zero_point;
+  }
+  x = x.with(Sum{{Quantised(call.builder.compute(x, wanted), 1, 0)}});
   x.type = format.type;
   x.layer.reset();
   call.give(x);

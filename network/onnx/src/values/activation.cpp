@@ -9,10 +9,6 @@ double Format::reach() const {
                   double(zero_point) - double(lowest(type)));
 }
 
-ops::Output Format::output() const {
-  return {.type = type, .iwl = value_bits(type), .rounding = ops::Rounding::Nearest};
-}
-
 Quantised::Quantised(const ops::Tensor& integers, double own_scale, int64_t own_zero_point)
     : tensor(integers.with_iwl({})),
       scale(own_scale),

@@ -24,8 +24,6 @@ struct Format {
   double position(double real) const { return real / scale + double(zero_point); }
   /// The greatest |q - zero_point|.
   double reach() const;
-  /// How an operator gives such integers: rounded to the nearest, and saturated.
-  ops::Output output() const;
 
   bool operator==(const Format&) const = default;
 };

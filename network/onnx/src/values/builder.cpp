@@ -68,9 +68,10 @@ ops::Tensor Builder::compute(const Activation& x, const Format& format) {
   const std::optional<size_t> readers_layer = layer_;
   enter(x.layer);
   const ops::Tensor tensor = [&] {
-    if (const auto* sum = std::get_if<Sum>(&x.formula)) return requantise(*sum, x.clip, format);
+    if (const auto* sum = std::get_if<Sum>(&x.formula))
+      return requantise(*sum, x.clip, format, even_halves_);
     if (const auto* product = std::get_if<SumOfProducts>(&x.formula)) {
-      return requantise(*product, x.clip, format, chain_);
+      return requantise(*product, x.clip, format, even_halves_, chain_);
     }
     if (const auto* selection = std::get_if<Selection>(&x.formula)) return selection->make(format);
     return quantise_input(std::get<FloatInput>(x.formula).index, format);

@@ -2,6 +2,7 @@
 
 #include "model/model.hpp"
 #include "values/activation.hpp"
+#include "values/halves.hpp"
 #include "vtakit/network/compiled_network.hpp"
 
 namespace vtakit::onnx {
@@ -16,7 +17,8 @@ struct Probabilities {
 /// Puts activations on a chain, and keeps the network's terminals and layers.
 class Builder {
  public:
-  explicit Builder(ops::Chain chain) : chain_(std::move(chain)) {}
+  Builder(ops::Chain chain, EvenHalves even_halves)
+      : chain_(std::move(chain)), even_halves_(even_halves) {}
   Builder(const Builder&) = delete;  // A Selection refers to its builder.
   Builder& operator=(const Builder&) = delete;
 
@@ -56,6 +58,7 @@ class Builder {
   void enter(std::optional<size_t> layer);
 
   ops::Chain chain_;
+  EvenHalves even_halves_;
   network::CompiledNetwork network_;
   std::optional<size_t> layer_;
   std::vector<std::optional<Quantised>>
