@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <concepts>
 #include <utility>
 
 #include "vtakit/isa/error.hpp"
@@ -46,21 +47,39 @@ void Builder::check_index(Memory buffer, uint64_t index) const {
                           size(), name(buffer), index, config().depth(buffer)));
 }
 
+void Builder::require_extension(std::string_view what) const {
+  if (!hardware_.has_extension) refuse(fmt::format("cannot {}: it lacks the extension", what));
+}
+
+void Builder::check_reads(const Transfer& store, const Requantise& how) const {
+  const RequantiserReads reads = reads_of(store, how, config());
+  if (reads.channels.end() > config().table_index()) {
+    throw Error(fmt::format("instruction {} would use block {} of the scales, but there are {}",
+                            size(), reads.channels.end() / config().block() - 1, kChannelBlocks));
+  }
+  if (how.addend) check_index(Memory::Acc, reads.addends.end() - 1);
+}
+
+// `op` has all that the tile does not say.
 template <class Operation>
-void Builder::transfer(Memory memory, uint32_t index, const Tile& tile, const Padding& pad) {
-  const uint32_t element_bytes = config().element_bytes(memory);
+void Builder::transfer(Operation op, const Tile& tile) {
+  const uint32_t element_bytes = config().element_bytes(op.memory);
   if (tile.address % element_bytes != 0) {
     throw Error(
         fmt::format("instruction {}: address {:#x} is not a multiple of the {} bytes of "
                     "an {} element",
-                    size(), tile.address, element_bytes, name(memory)));
+                    size(), tile.address, element_bytes, name(op.memory)));
   }
-  const uint32_t stride = tile.height > 1 ? tile.stride.value_or(tile.width) : tile.width;
-  const Operation op{
-      {memory, index, tile.address / element_bytes, tile.height, tile.width, stride, pad}};
+  op.dram_base = tile.address / element_bytes;
+  op.y_size = tile.height;
+  op.x_size = tile.width;
+  op.x_stride = tile.height > 1 ? tile.stride.value_or(tile.width) : tile.width;
   codec_.encode({op});
   if (op.sram_count() == 0) return;
-  check_index(buffer_of(memory), index + op.sram_count() - 1);
+  check_index(buffer_of(op.memory), op.sram_base + op.sram_count() - 1);
+  if constexpr (std::same_as<Operation, Store>) {
+    if (op.requantise) check_reads(op, *op.requantise);
+  }
   lower(op);
 }
 
@@ -79,16 +98,58 @@ void Builder::emit(const Load& load) {
   if (stale_) stale_->update(load);
 }
 
-void Builder::emit(const Store& store) { append(codec_.encode({store}), store); }
-
-void Builder::load(Memory memory, uint32_t index, const Tile& from, const Padding& pad) {
-  if (memory == Memory::Uop || memory == Memory::Out || memory > Memory::Acc8Bit) {
-    throw Error("Builder::load takes Inp, Wgt, Acc or Acc8Bit; micro-ops come with their kernels");
+void Builder::emit(const Store& store) {
+  if (store.requantise) {
+    const RequantiserReads reads = reads_of(store, *store.requantise, config());
+    for (const auto& [buffer, range] : {std::pair(Memory::Param, reads.channels),
+                                        {Memory::Param, reads.table},
+                                        {Memory::Param, reads.settings},
+                                        {Memory::Acc, reads.addends}}) {
+      if (range.count != 0) planner_.touch(Module::Store, buffer, range, false);
+    }
   }
-  transfer<Load>(memory, index, from, pad);
+  append(codec_.encode({store}), store);
 }
 
-void Builder::store(const Tile& to, uint32_t index) { transfer<Store>(Memory::Out, index, to, {}); }
+void Builder::load(Memory memory, uint32_t index, const Tile& from, const Padding& pad) {
+  if (memory == Memory::Uop || memory == Memory::Out || memory > Memory::Diagonal) {
+    throw Error(
+        "Builder::load takes Inp, Wgt, Acc, Acc8Bit, Param or Diagonal; micro-ops come with their "
+        "kernels");
+  }
+  if (memory > Memory::Acc8Bit) require_extension(fmt::format("load memory {}", name(memory)));
+  transfer(Load{{.memory = memory, .sram_base = index, .pad = pad}}, from);
+}
+
+void Builder::load_filled(uint32_t index, const Tile& from, const Padding& pad, int8_t fill) {
+  if (fill == 0 || !pad.any()) return load(Memory::Inp, index, from, pad);
+  require_extension("pad with anything but zeros");
+  transfer(Load{{.memory = Memory::Inp, .sram_base = index, .pad = pad}, fill}, from);
+}
+
+void Builder::store(const Tile& to, uint32_t index) {
+  transfer(Store{{.memory = Memory::Out, .sram_base = index}}, to);
+}
+
+void Builder::store(const Tile& to, uint32_t index, const Requantise& how) {
+  require_extension("requantise in a STORE");
+  const Store op{{.memory = Memory::Out, .sram_base = index, .x_size = 1}, how};
+  if (const std::string_view why = why_illegal(op); !why.empty()) throw Error(std::string(why));
+  transfer(op, to);
+}
+
+// Without the extension, a reset and a GEMM do the same.
+Gemm Builder::assigning(Gemm gemm, const Kernel& kernel) {
+  footprint(gemm, kernel.uops, Operand::Dst, ranges_);
+  if (repeats_destination(gemm, ranges_)) {
+    throw Error(fmt::format("instruction {} would assign to an accumulator twice", size()));
+  }
+  if (hardware_.has_extension) return gemm;
+  codec_.encode({gemm});  // Whatever does not fit must throw before the reset.
+  reset(kernel);
+  gemm.combine = Combine::Add;
+  return gemm;
+}
 
 template <class Operation>
 void Builder::compute(Operation op, const Kernel& kernel) {
@@ -102,7 +163,10 @@ void Builder::compute(Operation op, const Kernel& kernel) {
   for (const Use& use : uses(op)) {
     check_index(use.buffer, highest_index(op, kernel.uops, use.operand));
   }
-  if (target_ == Target::Vtakit) return append(op, kernel);
+  if constexpr (std::same_as<Operation, Gemm>) {
+    if (op.combine == Combine::Assign) op = assigning(op, kernel);
+  }
+  if (!is_upstream(target_)) return append(op, kernel);
   // One operation may become many instructions, so whatever does not fit must throw before any.
   for (const MicroOp& uop : kernel.uops) codec_.encode(uop);
   codec_.encode({op});
@@ -162,7 +226,10 @@ uint32_t Builder::make_resident(const std::vector<uint32_t>& uops) {
   return std::exchange(uops_on_chip_, uops_on_chip_ + count);
 }
 
-void Builder::gemm(const Kernel& kernel) { compute(Gemm{}, kernel); }
+void Builder::gemm(const Kernel& kernel, Combine combine) {
+  if (combine == Combine::Max) require_extension("take a maximum in a GEMM");
+  compute(Gemm{.combine = combine}, kernel);
+}
 
 void Builder::reset(const Kernel& kernel) { compute(Gemm{.reset = true}, kernel); }
 

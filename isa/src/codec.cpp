@@ -9,34 +9,20 @@
 namespace vtakit {
 namespace {
 
-// Calls bind(field, member) for each member of an operation: encoding and decoding share the list.
+// Calls bind(field, member) for each member of a GEMM or ALU operation, but for how a GEMM
+// combines: encoding and decoding share the list.
 template <class Operation, class Bind>
 void for_each_field(Operation& op, Bind bind) {
   using Plain = std::remove_const_t<Operation>;
-  if constexpr (std::derived_from<Plain, Transfer>) {
-    bind(Field::Memory, op.memory);
-    bind(Field::SramBase, op.sram_base);
-    bind(Field::DramBase, op.dram_base);
-    bind(Field::YSize, op.y_size);
-    bind(Field::XSize, op.x_size);
-    bind(Field::XStride, op.x_stride);
-    bind(Field::YPad0, op.pad.top);
-    bind(Field::YPad1, op.pad.bottom);
-    bind(Field::XPad0, op.pad.left);
-    bind(Field::XPad1, op.pad.right);
-  }
-  if constexpr (std::derived_from<Plain, LoopNest>) {
-    bind(Field::UopBegin, op.uop_begin);
-    bind(Field::UopEnd, op.uop_end);
-    bind(Field::IterOut, op.outer.count);
-    bind(Field::IterIn, op.inner.count);
-    bind(Field::DstFactorOut, op.outer.dst);
-    bind(Field::DstFactorIn, op.inner.dst);
-    bind(Field::SrcFactorOut, op.outer.src);
-    bind(Field::SrcFactorIn, op.inner.src);
-  }
+  bind(Field::UopBegin, op.uop_begin);
+  bind(Field::UopEnd, op.uop_end);
+  bind(Field::IterOut, op.outer.count);
+  bind(Field::IterIn, op.inner.count);
+  bind(Field::DstFactorOut, op.outer.dst);
+  bind(Field::DstFactorIn, op.inner.dst);
+  bind(Field::SrcFactorOut, op.outer.src);
+  bind(Field::SrcFactorIn, op.inner.src);
   if constexpr (std::same_as<Plain, Gemm>) {
-    bind(Field::Reset, op.reset);
     bind(Field::WgtFactorOut, op.outer.wgt);
     bind(Field::WgtFactorIn, op.inner.wgt);
   }
@@ -58,6 +44,104 @@ Operation decode_as(const FieldSlots& slots, const RawInstruction& raw) {
   return op;
 }
 
+Gemm decode_gemm(const FieldSlots& slots, const RawInstruction& raw) {
+  auto gemm = decode_as<Gemm>(slots, raw);
+  if (opcode_of(raw) == Opcode::Gemm) {
+    gemm.reset = slots.slot(Format::Gemm, Field::Reset).get(raw) != 0;
+  } else {
+    const bool takes_max = slots.slot(Format::GemmWith, Field::TakesMax).get(raw) != 0;
+    gemm.combine = takes_max ? Combine::Max : Combine::Assign;
+  }
+  return gemm;
+}
+
+// Writes an operation's opcode and fields.
+class Encoder {
+ public:
+  explicit Encoder(const FieldSlots& slots) : slots_(slots) {}
+
+  RawInstruction operator()(const Load& load) {
+    begin(load.fill ? Opcode::FilledLoad : Opcode::Load);
+    put_tile(load, uint32_t(load.memory));
+    put_padding(load.pad);
+    if (load.fill) put(Field::Fill, *load.fill);
+    return raw_;
+  }
+
+  RawInstruction operator()(const Store& store) {
+    begin(Opcode::Store);
+    if (!store.requantise) {
+      put_tile(store, uint32_t(store.memory));
+      put_padding(store.pad);
+      return raw_;
+    }
+    if (store.memory != Memory::Out || store.pad.any()) {
+      throw Error("a STORE that requantises has memory OUT and no padding");
+    }
+    const Requantise& how = *store.requantise;
+    format_ = Format::Requantise;
+    put_tile(store, how.addend ? kRequantisesAndAdds : kRequantises);
+    put(Field::Scales, how.scales);
+    put(Field::ScalesStep, how.step);
+    put(Field::Addend, how.addend.value_or(0));
+    put(Field::UseTable, how.uses_table);
+    return raw_;
+  }
+
+  RawInstruction operator()(const Gemm& gemm) {
+    if (gemm.combine == Combine::Add) {
+      begin(Opcode::Gemm);
+      put(Field::Reset, gemm.reset);
+    } else {
+      if (gemm.reset) throw Error("a GEMM that resets cannot assign or take a maximum as well");
+      begin(Opcode::GemmWith);
+      put(Field::TakesMax, gemm.combine == Combine::Max);
+    }
+    return with_loops(gemm);
+  }
+
+  RawInstruction operator()(const Alu& alu) {
+    begin(Opcode::Alu);
+    return with_loops(alu);
+  }
+
+  RawInstruction operator()(const Finish& /*finish*/) {
+    begin(Opcode::Finish);
+    return raw_;
+  }
+
+ private:
+  void begin(Opcode opcode) {
+    format_ = format_of(opcode);
+    put(Field::Opcode, opcode);
+  }
+  void put(Field field, auto value) { slots_.set(raw_, format_, field, int64_t(value)); }
+
+  void put_tile(const Transfer& transfer, uint32_t memory) {
+    put(Field::Memory, memory);
+    put(Field::SramBase, transfer.sram_base);
+    put(Field::DramBase, transfer.dram_base);
+    put(Field::YSize, transfer.y_size);
+    put(Field::XSize, transfer.x_size);
+    put(Field::XStride, transfer.x_stride);
+  }
+  void put_padding(const Padding& pad) {
+    put(Field::YPad0, pad.top);
+    put(Field::YPad1, pad.bottom);
+    put(Field::XPad0, pad.left);
+    put(Field::XPad1, pad.right);
+  }
+  template <class Operation>
+  RawInstruction with_loops(const Operation& op) {
+    for_each_field(op, [this](Field field, auto value) { put(field, value); });
+    return raw_;
+  }
+
+  const FieldSlots& slots_;
+  Format format_ = Format::Finish;
+  RawInstruction raw_;
+};
+
 const Config& validated(const Config& config) {
   config.validate();
   return config;
@@ -74,17 +158,11 @@ void FieldSlots::refuse(Field field, int64_t value, int64_t lowest, int64_t high
 Codec::Codec(const Config& config) : config_(validated(config)), slots_(config) {}
 
 RawInstruction Codec::encode(const Instruction& instruction) const {
-  const auto opcode = Opcode(instruction.operation.index());
-  RawInstruction raw;
-  const auto put = [&, format = format_of(opcode)](Field field, auto value) {
-    slots_.set(raw, format, field, int64_t(value));
-  };
-  put(Field::Opcode, opcode);
-  put(Field::PopPrev, instruction.tokens.pop_prev);
-  put(Field::PopNext, instruction.tokens.pop_next);
-  put(Field::PushPrev, instruction.tokens.push_prev);
-  put(Field::PushNext, instruction.tokens.push_next);
-  std::visit([&](const auto& op) { for_each_field(op, put); }, instruction.operation);
+  RawInstruction raw = std::visit(Encoder(slots_), instruction.operation);
+  kFixedSlot<Field::PopPrev>.set(raw, instruction.tokens.pop_prev ? 1 : 0);
+  kFixedSlot<Field::PopNext>.set(raw, instruction.tokens.pop_next ? 1 : 0);
+  kFixedSlot<Field::PushPrev>.set(raw, instruction.tokens.push_prev ? 1 : 0);
+  kFixedSlot<Field::PushNext>.set(raw, instruction.tokens.push_next ? 1 : 0);
   return raw;
 }
 
@@ -99,9 +177,11 @@ uint32_t Codec::encode(const MicroOp& uop) const {
 Instruction Codec::decode(const RawInstruction& raw) const {
   const Tokens tokens = tokens_of(raw);
   switch (opcode_of(raw)) {
-    case Opcode::Load: return {Load{transfer_of(raw)}, tokens};
-    case Opcode::Store: return {Store{transfer_of(raw)}, tokens};
-    case Opcode::Gemm: return {decode_as<Gemm>(slots_, raw), tokens};
+    case Opcode::Load:
+    case Opcode::FilledLoad: return {load_of(raw), tokens};
+    case Opcode::Store: return {store_of(raw), tokens};
+    case Opcode::Gemm:
+    case Opcode::GemmWith: return {decode_gemm(slots_, raw), tokens};
     case Opcode::Alu: return {decode_as<Alu>(slots_, raw), tokens};
     case Opcode::Finish: return {Finish{}, tokens};
   }

@@ -59,7 +59,9 @@ void append_ranges(const Bits& bits, uint32_t origin, std::vector<Range>& ranges
 
 std::span<const Use> uses(const Gemm& gemm) {
   static constexpr std::array kMultiply{kInput, kWeight, kUpdated};
-  return gemm.reset ? std::span<const Use>(&kCleared, 1) : kMultiply;
+  static constexpr std::array kAssign{kInput, kWeight, kCleared};
+  if (gemm.reset) return {&kCleared, 1};
+  return gemm.combine == Combine::Assign ? kAssign : kMultiply;
 }
 
 std::span<const Use> uses(const Alu& alu) {

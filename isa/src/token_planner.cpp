@@ -10,17 +10,20 @@ namespace {
 // Well below every core's token queues, so that a giver never stalls with fetch stuck behind it.
 constexpr size_t kMostTokensInFlight = 128;
 
+constexpr bool is_for_store(Memory buffer) {
+  return buffer == Memory::Acc || buffer == Memory::Param;
+}
 constexpr Module writer_of(Memory buffer) {
-  return buffer == Memory::Acc ? Module::Compute : Module::Load;
+  return is_for_store(buffer) ? Module::Compute : Module::Load;
 }
 constexpr Module reader_of(Memory buffer) {
-  return buffer == Memory::Acc ? Module::Store : Module::Compute;
+  return is_for_store(buffer) ? Module::Store : Module::Compute;
 }
 
 }  // namespace
 
 TokenPlanner::TokenPlanner(const Config& config) {
-  for (const Memory buffer : {Memory::Wgt, Memory::Inp, Memory::Acc}) {
+  for (const Memory buffer : {Memory::Wgt, Memory::Inp, Memory::Acc, Memory::Param}) {
     written_[size_t(buffer)] = read_[size_t(buffer)] = BufferTrail(config.depth(buffer));
   }
 }

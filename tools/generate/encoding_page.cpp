@@ -34,6 +34,7 @@ std::string field_table(std::string_view title, Format format) {
 std::string value_row(std::string_view title, std::span<const std::string_view> names) {
   std::string text = fmt::format("| {} |", title);
   for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
     text += fmt::format("{} {} `{}`", i == 0 ? "" : ",", i, names[i]);
   }
   return text + " |\n";
@@ -57,6 +58,9 @@ U, I, W and A are log2 of the depths of the micro-op, input, weight and accumula
   text += field_table("GEMM", Format::Gemm);
   text += field_table("ALU", Format::Alu);
   text += field_table("Micro-op", Format::MicroOp);
+  text += field_table("A STORE that requantises", Format::Requantise);
+  text += field_table("A GEMM that assigns or takes the maximum", Format::GemmWith);
+  text += field_table("A LOAD with a fill", Format::FilledLoad);
 
   text += "\n## Values\n\n| Of | Values |\n|---|---|\n";
   text += value_row("`opcode`", kOpcodeNames) + value_row("`memory`", kMemoryNames) +

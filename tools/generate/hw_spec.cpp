@@ -105,9 +105,10 @@ std::string codes() {
           fmt::format("{}_{}", prefix, names[i] == "acc8" ? "ACC_8BIT" : upper(names[i])), i);
     }
   };
-  number("OPCODE", kOpcodeNames);
+  // This header is upstream's, which has nothing of the extension.
+  number("OPCODE", std::span(kOpcodeNames).first(size_t(Opcode::GemmWith)));
   number("ALU_OPCODE", kAluOpNames);
-  number("MEM_ID", kMemoryNames);
+  number("MEM_ID", std::span(kMemoryNames).first(size_t(Memory::Param)));
   for (const auto& [name, field] : {std::pair{"OPCODE_BIT", Field::Opcode},
                                     {"ALU_OPCODE_BIT", Field::AluOpcode},
                                     {"MEMOP_ID_BIT", Field::Memory},

@@ -4,9 +4,10 @@
 #include <span>
 
 #include "generate.hpp"
+#include "vtakit/isa/codec.hpp"
 #include "vtakit/isa/fault.hpp"
-#include "vtakit/isa/fields.hpp"
 #include "vtakit/isa/registers.hpp"
+#include "vtakit/isa/requantiser.hpp"
 
 namespace vtakit::generate {
 namespace {
@@ -25,6 +26,7 @@ std::string camel(std::string_view name) {
 std::string values(std::string_view prefix, int bits, std::span<const std::string_view> names) {
   std::string text = "\n";
   for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
     text += fmt::format("  localparam logic [{}:0] {}{} = {}'d{};\n", bits - 1, prefix,
                         camel(names[i]), bits, i);
   }
@@ -33,6 +35,34 @@ std::string values(std::string_view prefix, int bits, std::span<const std::strin
 
 std::string integer(std::string_view name, uint64_t value) {
   return fmt::format("  localparam int {} = {};\n", name, value);
+}
+
+std::string requantiser_constants() {
+  using namespace requantiser;
+  std::string text = "\n  // The requantiser, and the records of its parameter buffer.\n";
+  text += integer("StoreRequantises", kRequantises) +
+          integer("StoreRequantisesAndAdds", kRequantisesAndAdds) +
+          integer("ChannelBlocks", kChannelBlocks) + integer("TableRecords", kTableRecords) +
+          integer("SettingsRecords", kSettingsRecords) + integer("SumBits", kSumBits) +
+          integer("LeastShift", kLeastShift) + integer("FactorPoint", kFactorPoint);
+  for (const auto& [name, bits] : {std::pair("Bias", kBias),
+                                   {"Zero", kZero},
+                                   {"Multiplier", kMultiplier},
+                                   {"Shift", kShift},
+                                   {"Lowest", kLowest},
+                                   {"Highest", kHighest},
+                                   {"Rounding", kRounding},
+                                   {"SumRounding", kSumRounding},
+                                   {"SumZero", kSumZero},
+                                   {"Offset", kOffset},
+                                   {"OwnFactor", kOwnFactor},
+                                   {"SumLowest", kSumLowest},
+                                   {"OtherFactor", kOtherFactor},
+                                   {"SumHighest", kSumHighest}}) {
+    text += integer(fmt::format("Record{}Lsb", name), uint64_t(bits.lsb)) +
+            integer(fmt::format("Record{}Bits", name), uint64_t(bits.width));
+  }
+  return text + values("Round", 2, kRoundingNames) + values("Step", 2, kScalesStepNames);
 }
 
 std::string field_functions() {
@@ -44,7 +74,8 @@ std::string field_functions() {
   std::string widths;
   std::string starts;
   size_t number = 0;
-  for (const Format format : {Format::Transfer, Format::Gemm, Format::Alu, Format::MicroOp}) {
+  for (const Format format : {Format::Transfer, Format::Gemm, Format::Alu, Format::MicroOp,
+                              Format::GemmWith, Format::FilledLoad, Format::Requantise}) {
     starts += fmt::format("    if (field >= {0}) first = {0};\n", number);
     for (const FieldSpec& spec : kFields) {
       if (!spec.in(format)) continue;
@@ -97,7 +128,8 @@ std::string sv_package() {
     text += fmt::format("  localparam logic [13:0] Reg{} = 14'h{:04X};\n", camel(entry.name),
                         entry.offset);
   }
-  return text + field_functions() + "endpackage\n// verilator lint_on UNUSEDPARAM\n";
+  return text + requantiser_constants() + field_functions() +
+         "endpackage\n// verilator lint_on UNUSEDPARAM\n";
 }
 
 }  // namespace vtakit::generate

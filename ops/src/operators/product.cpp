@@ -148,7 +148,7 @@ class ProductBuilder {
     };
     Interval range = graph_.bounds(values);
     // Spare lanes hold 0, which matters where not every shift is allowed.
-    if (graph_.hardware().target != Target::Vtakit && range.lo != range.hi) {
+    if (is_upstream(graph_.hardware().target) && range.lo != range.hi) {
       range = {std::min<int64_t>(range.lo, 0), std::max<int64_t>(range.hi, 0)};
     }
     if (Interval{}.contains(range)) return word(0, range);

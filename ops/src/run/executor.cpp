@@ -53,8 +53,8 @@ Program Executor::linked(const Program& program) const {
   Program moved = program;
   for (RawInstruction& raw : moved.instructions) {
     const Transfer transfer = transfer_of(raw);
-    const bool is_transfer = format_of(opcode_of(raw)) == Format::Transfer;
-    if (!is_transfer || transfer.memory == Memory::Uop || transfer.x_size == 0) continue;
+
+    if (!is_transfer(raw) || transfer.memory == Memory::Uop || transfer.x_size == 0) continue;
     const uint32_t element_bytes = program.config.element_bytes(transfer.memory);
     const uint64_t address = uint64_t{transfer.dram_base} * element_bytes;
     const auto after = std::ranges::upper_bound(regions, address, {}, &Executable::Region::address);

@@ -158,9 +158,9 @@ class Validator {
   // keeps it from other memory.
   void check_instruction(const RawInstruction& raw) {
     const Transfer transfer = transfer_of(raw);
-    if (format_of(opcode_of(raw)) != Format::Transfer || transfer.x_size == 0) return;
+    if (!is_transfer(raw) || transfer.x_size == 0) return;
     const bool is_store = opcode_of(raw) == Opcode::Store;
-    const auto illegal = is_store ? why_illegal(Store{transfer}) : why_illegal(Load{transfer});
+    const auto illegal = is_store ? why_illegal(store_of(raw)) : why_illegal(load_of(raw));
     if (!illegal.empty()) refuse("{}", illegal);
     if (transfer.y_size == 0) return;
     const uint64_t end =

@@ -68,11 +68,16 @@ class Builder {
 
   /// Copies a tile, in a frame of zeros, to consecutive elements from `index` on.
   void load(Memory memory, uint32_t index, const Tile& from, const Padding& pad = {});
+  /// The same for inputs, in a frame of `fill`. Any but 0 needs the extension.
+  void load_filled(uint32_t index, const Tile& from, const Padding& pad, int8_t fill);
   /// Writes the low bytes of consecutive accumulators, from `index` on, to a tile.
   void store(const Tile& to, uint32_t index);
+  /// Writes them requantised, as the parameter buffer says. This needs the extension.
+  void store(const Tile& to, uint32_t index, const Requantise& how);
 
-  /// acc[dst] += inp[src] x wgt[wgt] transposed.
-  void gemm(const Kernel& kernel);
+  /// acc[dst] += inp[src] x wgt[wgt] transposed, or else as `combine` says. To assign, a kernel
+  /// must name each destination once. The maximum needs the extension.
+  void gemm(const Kernel& kernel, Combine combine = Combine::Add);
   /// acc[dst] = 0.
   void reset(const Kernel& kernel);
   void reset(Range accumulators);
@@ -94,7 +99,9 @@ class Builder {
 
  private:
   template <class Operation>
-  void transfer(Memory memory, uint32_t index, const Tile& tile, const Padding& pad);
+  void transfer(Operation op, const Tile& tile);
+  void check_reads(const Transfer& store, const Requantise& how) const;
+  void require_extension(std::string_view what) const;
   template <class Operation>
   void compute(Operation op, const Kernel& kernel);
   template <class Operation>
@@ -105,6 +112,7 @@ class Builder {
     op.uop_end = uint32_t(kernel.uops.size());
     return op;
   }
+  Gemm assigning(Gemm gemm, const Kernel& kernel);
   void emit(const Load& load);
   void emit(const Store& store);
   void emit(const Gemm& gemm, const Kernel& kernel);

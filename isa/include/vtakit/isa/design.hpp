@@ -13,10 +13,14 @@ enum class Core : uint8_t { Base, Fast };
 inline constexpr std::array<std::string_view, 2> kCoreNames{"base", "fast"};
 constexpr std::string_view name(Core core) { return kCoreNames.at(size_t(core)); }
 
-/// The hardware that a program must be right on. Upstream's cores implement less than the ISA.
-enum class Target : uint8_t { Vtakit, UpstreamHls, UpstreamChisel };
-inline constexpr std::array<std::string_view, 3> kTargetNames{"vtakit", "upstream-hls",
-                                                              "upstream-chisel"};
+/// The hardware that a program must be right on. Upstream's cores implement less than the ISA, and
+/// Unextended, a core from vtakit 0.1, implements all of it but the extension.
+enum class Target : uint8_t { Vtakit, UpstreamHls, UpstreamChisel, Unextended };
+inline constexpr std::array<std::string_view, 4> kTargetNames{"vtakit", "upstream-hls",
+                                                              "upstream-chisel", "unextended"};
+constexpr bool is_upstream(Target target) {
+  return target == Target::UpstreamHls || target == Target::UpstreamChisel;
+}
 constexpr std::string_view name(Target target) { return kTargetNames.at(size_t(target)); }
 
 /// Everything that decides how long a program takes. The defaults are the reference design.

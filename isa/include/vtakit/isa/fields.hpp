@@ -12,9 +12,19 @@
 
 namespace vtakit {
 
-enum class Format : uint8_t { Transfer, Gemm, Alu, Finish, MicroOp };
-inline constexpr std::array<std::string_view, 5> kFormatNames{"transfer", "gemm", "alu", "finish",
-                                                              "uop"};
+/// The last three belong to the extension.
+enum class Format : uint8_t {
+  Transfer,
+  Gemm,
+  Alu,
+  Finish,
+  MicroOp,
+  GemmWith,
+  FilledLoad,
+  Requantise
+};
+inline constexpr std::array<std::string_view, 8> kFormatNames{
+    "transfer", "gemm", "alu", "finish", "uop", "gemm_with", "filled_load", "requantise"};
 
 // clang-format off
 enum class Field : uint8_t {
@@ -23,9 +33,12 @@ enum class Field : uint8_t {
   Reset, UopBegin, UopEnd, IterOut, IterIn, DstFactorOut, DstFactorIn, SrcFactorOut, SrcFactorIn,
   WgtFactorOut, WgtFactorIn, AluOpcode, UseImm, Imm,
   Dst, Src, Wgt,
+  TakesMax, Fill, Scales, UseTable, ScalesStep, Addend,
 };
 // clang-format on
-inline constexpr size_t kFieldCount = size_t(Field::Wgt) + 1;
+inline constexpr size_t kFieldCount = size_t(Field::Addend) + 1;
+
+constexpr bool is_signed_field(Field field) { return field == Field::Imm || field == Field::Fill; }
 
 /// The buffer whose log2 depth is part of a field's width.
 enum class Depth : uint8_t { None, U, I, W, A, MaxAI };
@@ -38,7 +51,7 @@ struct FieldSpec {
   int bits;  ///< Added to the depth.
 
   constexpr bool in(Format format) const { return (formats >> unsigned(format) & 1U) != 0; }
-  constexpr bool is_signed() const { return field == Field::Imm; }
+  constexpr bool is_signed() const { return is_signed_field(field); }
   constexpr int width(const Config& config) const {
     const int inp = config.log_depth(Memory::Inp);
     const int acc = config.log_depth(Memory::Acc);
@@ -52,7 +65,10 @@ struct FieldSpec {
 /// Fields follow each other from bit 0 in this order; one that would straddle bit 64 starts there.
 inline constexpr auto kFields = [] {
   constexpr unsigned kTransfer = 1, kGemm = 2, kAlu = 4, kFinish = 8, kUop = 16;
-  constexpr unsigned kLoops = kGemm | kAlu, kAll = kTransfer | kLoops | kFinish;
+  constexpr unsigned kWith = 32, kFilled = 64, kRequant = 128;
+  constexpr unsigned kMoves = kTransfer | kFilled | kRequant, kPadded = kTransfer | kFilled;
+  constexpr unsigned kGemms = kGemm | kWith, kPlain = kGemm | kAlu, kLoops = kGemms | kAlu;
+  constexpr unsigned kAll = kMoves | kLoops | kFinish;
   using enum Depth;
   // clang-format off
   return std::to_array<FieldSpec>({
@@ -61,27 +77,35 @@ inline constexpr auto kFields = [] {
       {Field::PopNext,      "pop_next",       kAll,      None,  1},
       {Field::PushPrev,     "push_prev",      kAll,      None,  1},
       {Field::PushNext,     "push_next",      kAll,      None,  1},
-      {Field::Memory,       "memory",         kTransfer, None,  3},
-      {Field::SramBase,     "sram_base",      kTransfer, None,  16},
-      {Field::DramBase,     "dram_base",      kTransfer, None,  32},
-      {Field::YSize,        "y_size",         kTransfer, None,  16},
-      {Field::XSize,        "x_size",         kTransfer, None,  16},
-      {Field::XStride,      "x_stride",       kTransfer, None,  16},
+      {Field::Memory,       "memory",         kMoves,    None,  3},
+      {Field::SramBase,     "sram_base",      kMoves,    None,  16},
+      {Field::DramBase,     "dram_base",      kMoves,    None,  32},
+      {Field::YPad0,        "y_pad_0",        kFilled,   None,  3},
+      {Field::YPad1,        "y_pad_1",        kFilled,   None,  3},
+      {Field::Scales,       "scales",         kRequant,  None,  5},
+      {Field::UseTable,     "table",          kRequant,  None,  1},
+      {Field::YSize,        "y_size",         kMoves,    None,  16},
+      {Field::XSize,        "x_size",         kMoves,    None,  16},
+      {Field::XStride,      "x_stride",       kMoves,    None,  16},
       {Field::YPad0,        "y_pad_0",        kTransfer, None,  4},
       {Field::YPad1,        "y_pad_1",        kTransfer, None,  4},
-      {Field::XPad0,        "x_pad_0",        kTransfer, None,  4},
-      {Field::XPad1,        "x_pad_1",        kTransfer, None,  4},
-      {Field::Reset,        "reset",          kLoops,    None,  1},
+      {Field::Fill,         "fill",           kFilled,   None,  8},
+      {Field::XPad0,        "x_pad_0",        kPadded,   None,  4},
+      {Field::XPad1,        "x_pad_1",        kPadded,   None,  4},
+      {Field::ScalesStep,   "scales_step",    kRequant,  None,  2},
+      {Field::Addend,       "addend",         kRequant,  None,  14},
+      {Field::Reset,        "reset",          kPlain,    None,  1},
+      {Field::TakesMax,     "takes_max",      kWith,     None,  1},
       {Field::UopBegin,     "uop_bgn",        kLoops,    U,     0},
       {Field::UopEnd,       "uop_end",        kLoops,    U,     1},
       {Field::IterOut,      "iter_out",       kLoops,    None,  14},
       {Field::IterIn,       "iter_in",        kLoops,    None,  14},
       {Field::DstFactorOut, "dst_factor_out", kLoops,    A,     0},
       {Field::DstFactorIn,  "dst_factor_in",  kLoops,    A,     0},
-      {Field::SrcFactorOut, "src_factor_out", kGemm,     I,     0},
-      {Field::SrcFactorIn,  "src_factor_in",  kGemm,     I,     0},
-      {Field::WgtFactorOut, "wgt_factor_out", kGemm,     W,     0},
-      {Field::WgtFactorIn,  "wgt_factor_in",  kGemm,     W,     0},
+      {Field::SrcFactorOut, "src_factor_out", kGemms,    I,     0},
+      {Field::SrcFactorIn,  "src_factor_in",  kGemms,    I,     0},
+      {Field::WgtFactorOut, "wgt_factor_out", kGemms,    W,     0},
+      {Field::WgtFactorIn,  "wgt_factor_in",  kGemms,    W,     0},
       {Field::SrcFactorOut, "src_factor_out", kAlu,      A,     0},
       {Field::SrcFactorIn,  "src_factor_in",  kAlu,      A,     0},
       {Field::AluOpcode,    "alu_opcode",     kAlu,      None,  3},
@@ -143,7 +167,7 @@ class FieldSlots {
   /// Writes a field, or throws Error naming it if `value` does not fit.
   void set(RawInstruction& raw, Format format, Field field, int64_t value) const {
     const Slot place = slot(format, field);
-    const int64_t lowest = field == Field::Imm ? -(int64_t{1} << (place.width - 1)) : 0;
+    const int64_t lowest = is_signed_field(field) ? -(int64_t{1} << (place.width - 1)) : 0;
     if (value < lowest || value > lowest + place.mask()) {
       refuse(field, value, lowest, lowest + place.mask());
     }
@@ -157,8 +181,9 @@ class FieldSlots {
   std::array<int, kFormatNames.size()> bits_{};
 };
 
-/// A field of the header or of a transfer: these lie alike in every configuration.
-template <Field F>
-inline constexpr Slot kFixedSlot = FieldSlots(Config{}).slot(Format::Transfer, F);
+/// A field of the header or of a transfer: these lie alike in every configuration. As far as
+/// x_stride, they also lie alike in the three formats that move data.
+template <Field F, Format In = Format::Transfer>
+inline constexpr Slot kFixedSlot = FieldSlots(Config{}).slot(In, F);
 
 }  // namespace vtakit

@@ -37,6 +37,23 @@ constexpr DramRows dram_rows(const Transfer& transfer, uint32_t element_bytes, u
           transfer.y_size};
 }
 
+/// What a STORE reads beside its own accumulators, if it requantises and has any elements.
+struct RequantiserReads {
+  Range channels;  ///< These three are of the parameter buffer. They may pass their own part of it.
+  Range table;     ///< Empty if there is none.
+  Range settings;
+  Range addends;  ///< Of the accumulators, and empty if there are none.
+};
+/// The tile must fit the accumulators.
+constexpr RequantiserReads reads_of(const Transfer& store, const Requantise& how,
+                                    const Config& config) {
+  const uint32_t blocks = how.scales_at(store.y_size - 1, store.x_size - 1) - how.scales + 1;
+  return {{how.scales * config.block(), blocks * config.block()},
+          {config.table_index(), how.uses_table ? kTableRecords : 0},
+          {config.settings_index(), kSettingsRecords},
+          {how.addend.value_or(0), how.addend ? store.x_size * store.y_size : 0}};
+}
+
 enum class Operand : uint8_t { Dst, Src, Wgt };
 
 /// An operand's index in a MicroOp, or its factor in a Loop.
@@ -65,6 +82,13 @@ uint64_t highest_index(const LoopNest& nest, std::span<const MicroOp> uops, Oper
 /// must be non-empty and stay inside its buffer.
 void footprint(const LoopNest& nest, std::span<const MicroOp> uops, Operand operand,
                std::vector<Range>& ranges);
+
+/// Whether two steps of a non-empty loop nest have one destination, given its footprint.
+constexpr bool repeats_destination(const LoopNest& nest, std::span<const Range> destinations) {
+  uint64_t distinct = 0;
+  for (const Range range : destinations) distinct += range.count;
+  return distinct != nest.steps();
+}
 
 /// Calls visit(MicroOp) with the indices of every step, in the order of execution.
 template <class Visit>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -9,9 +10,10 @@
 
 namespace vtakit {
 
-enum class Opcode : uint8_t { Load, Store, Gemm, Finish, Alu };
-inline constexpr std::array<std::string_view, 5> kOpcodeNames{"load", "store", "gemm", "finish",
-                                                              "alu"};
+/// The last two belong to the extension. Opcode 6 is illegal, and has no name.
+enum class Opcode : uint8_t { Load, Store, Gemm, Finish, Alu, GemmWith, FilledLoad = 7 };
+inline constexpr std::array<std::string_view, 8> kOpcodeNames{
+    "load", "store", "gemm", "finish", "alu", "gemm_with", "", "filled_load"};
 
 enum class AluOp : uint8_t { Min, Max, Add, Shr, Mul };
 inline constexpr std::array<std::string_view, 5> kAluOpNames{"min", "max", "add", "shr", "mul"};
@@ -35,7 +37,7 @@ struct Tokens {
   bool operator==(const Tokens&) const = default;
 };
 
-/// The frame of zeros around a loaded tile, in elements.
+/// The frame around a loaded tile, in elements.
 struct Padding {
   uint32_t top = 0;
   uint32_t bottom = 0;
@@ -63,8 +65,36 @@ struct Transfer {
   }
   bool operator==(const Transfer&) const = default;
 };
-struct Load : Transfer {};
-struct Store : Transfer {};
+
+struct Load : Transfer {
+  /// What the frame holds, if not zeros. For inputs only.
+  std::optional<int8_t> fill;
+  bool operator==(const Load&) const = default;
+};
+
+/// What makes a STORE move on to the next block of channels in the parameter buffer.
+enum class ScalesStep : uint8_t { Never, EachRow, EachElement };
+inline constexpr std::array<std::string_view, 3> kScalesStepNames{"never", "row", "element"};
+
+/// How a STORE makes bytes of whole accumulators. See vtakit/isa/requantiser.hpp.
+struct Requantise {
+  uint32_t scales = 0;  ///< The first element's block of channels.
+  ScalesStep step = ScalesStep::Never;
+  /// The first of the accumulators whose low bytes are added.
+  std::optional<uint32_t> addend;
+  bool uses_table = false;
+
+  /// The block of channels for element x of row y.
+  constexpr uint32_t scales_at(uint32_t y, uint32_t x) const {
+    return scales + (step == ScalesStep::EachRow ? y : step == ScalesStep::EachElement ? x : 0);
+  }
+  bool operator==(const Requantise&) const = default;
+};
+
+struct Store : Transfer {
+  std::optional<Requantise> requantise;
+  bool operator==(const Store&) const = default;
+};
 
 /// The buffer indices of one step of a GEMM or ALU instruction.
 struct MicroOp {
@@ -97,9 +127,13 @@ struct LoopNest {
   bool operator==(const LoopNest&) const = default;
 };
 
+/// What a GEMM does with an accumulator and a product. The last two belong to the extension.
+enum class Combine : uint8_t { Add, Assign, Max };
+
 /// acc[dst] += inp[src] x wgt[wgt] transposed; with `reset`, acc[dst] = 0.
 struct Gemm : LoopNest {
   bool reset = false;
+  Combine combine = Combine::Add;  ///< Add in a reset.
   bool operator==(const Gemm&) const = default;
 };
 
@@ -116,17 +150,18 @@ struct Finish {
 };
 
 struct Instruction {
-  /// The alternatives are in the order of Opcode.
+  /// The alternatives are in the order of upstream's five opcodes.
   std::variant<Load, Store, Gemm, Finish, Alu> operation;
   Tokens tokens;
   bool operator==(const Instruction&) const = default;
 };
 
-/// Where fetch sends an instruction. `memory` matters for a LOAD only.
+/// Where fetch sends an instruction that moves data. `memory` matters for a LOAD only.
 constexpr Module module_of(Opcode opcode, Memory memory) {
   if (opcode == Opcode::Store) return Module::Store;
-  const bool operand = memory == Memory::Inp || memory == Memory::Wgt;
-  return opcode == Opcode::Load && operand ? Module::Load : Module::Compute;
+  const bool loads = opcode == Opcode::Load || opcode == Opcode::FilledLoad;
+  const bool operand = memory == Memory::Inp || buffer_of(memory) == Memory::Wgt;
+  return loads && operand ? Module::Load : Module::Compute;
 }
 
 }  // namespace vtakit

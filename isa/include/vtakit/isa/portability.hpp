@@ -25,6 +25,7 @@ struct Capabilities {
     constexpr bool contains(int32_t amount) const { return lowest <= amount && amount <= highest; }
   };
 
+  bool has_extension = true;
   bool multiplies = true;
   bool loads_8_bit_accumulators = true;
   bool pads_weights = true;
@@ -46,7 +47,8 @@ struct Capabilities {
 constexpr Capabilities capabilities_of(Target target) {
   switch (target) {
     case Target::UpstreamHls:
-      return {.multiplies = false,
+      return {.has_extension = false,
+              .multiplies = false,
               .loads_8_bit_accumulators = false,
               .pads_weights = false,
               .pads_accumulators = false,  // The ready-made bitstream predates that.
@@ -58,7 +60,8 @@ constexpr Capabilities capabilities_of(Target target) {
               .gemm_latency = 2,
               .alu_latency = 1};
     case Target::UpstreamChisel:
-      return {.multiplies = false,
+      return {.has_extension = false,
+              .multiplies = false,
               .loads_8_bit_accumulators = false,
               .skips_empty_work = false,
               .decodes_sparsely = true,
@@ -69,6 +72,7 @@ constexpr Capabilities capabilities_of(Target target) {
               .shifts_by_lane = {0, 31},
               .alu_latency = 1,
               .most_uops = 2048};
+    case Target::Unextended: return {.has_extension = false};
     default: return {};
   }
 }

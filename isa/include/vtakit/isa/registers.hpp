@@ -18,7 +18,7 @@ struct Bases {
   uint32_t out = 0;
 
   constexpr uint32_t of(Memory memory) const {
-    return std::array{uop, wgt, inp, acc, out, acc}[size_t(memory)];
+    return std::array{uop, wgt, inp, acc, out, acc, acc, wgt}[size_t(memory)];
   }
   bool operator==(const Bases&) const = default;
 };

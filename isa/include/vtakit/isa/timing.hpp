@@ -46,6 +46,13 @@ constexpr uint64_t padding_cycles(const Transfer& load) {
   if (!load.pad.any()) return 0;
   return load.sram_count() - uint64_t{load.x_size} * load.y_size + load.y_size;
 }
+/// How much later than a plain STORE's the beats of one that requantises leave.
+inline constexpr uint32_t kRequantiserLatency = 10;
+/// From one beat of a STORE to the next. An addend takes a second read of the accumulators, for
+/// which an element of a single beat leaves no cycle free.
+constexpr uint32_t cycles_per_store_beat(const Design& design, bool adds) {
+  return adds && element_beats(design, Memory::Out) == 1 ? 2 : 1;
+}
 /// From a write burst's last beat until its place in flight is free, or its STORE retires.
 constexpr uint32_t write_answer_cycles(const Design& design) {
   return kWriteLatency + design.memory_latency + 1;

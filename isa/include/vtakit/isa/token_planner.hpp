@@ -39,8 +39,8 @@ class TokenPlanner {
   Clock needs_;                   // What the next instruction must wait for.
   std::vector<Touch> touches_;    // Of the next instruction.
   std::optional<DramRows> rows_;  // Of the next instruction.
-  std::array<BufferTrail, 4> written_;
-  std::array<BufferTrail, 4> read_;
+  std::array<BufferTrail, kMemoryNames.size()> written_;  // By buffer.
+  std::array<BufferTrail, kMemoryNames.size()> read_;
   std::array<DramTrail, 2> dram_read_;                      // By load and by compute.
   std::array<DramTrail, 2> dram_written_;                   // As load and compute see it.
   std::array<std::array<std::deque<Stamp>, 3>, 3> takers_;  // The latest, by giver and taker.

@@ -12,8 +12,7 @@ namespace vtakit {
 inline std::optional<DramRows> rows_of(const RawInstruction& raw, const Config& config,
                                        const Bases& base) {
   const Transfer transfer = transfer_of(raw);
-  if (format_of(opcode_of(raw)) != Format::Transfer || transfer.memory > Memory::Acc8Bit ||
-      transfer.x_size == 0 || transfer.y_size == 0) {
+  if (!is_transfer(raw) || transfer.x_size == 0 || transfer.y_size == 0) {
     return std::nullopt;
   }
   return dram_rows(transfer, config.element_bytes(transfer.memory), base.of(transfer.memory));

@@ -118,7 +118,7 @@ bool may_follow(const Graph& graph, const Node& first, const Node& next,
   if (first.outputs.size() != 1 || next.outputs.size() != 1) return false;
   if (formula->size() + op->formula.size() > kLongestFormula) return false;
   // A spare lane could steer such a shift out of the range that upstream's cores get right.
-  if (graph.hardware().target != Target::Vtakit && op->formula.shifts_by_lane()) return false;
+  if (is_upstream(graph.hardware().target) && op->formula.shifts_by_lane()) return false;
 
   const ValueId between = first.outputs[0].value;
   size_t reads = 0;
