@@ -1,6 +1,6 @@
 # A thin front for the CMake presets. Each target first installs the Debian packages that it lacks.
-.PHONY: demo classify build test python sanitize lint format generate install fuzz synth baremetal release \
-        clean-roots clean help
+.PHONY: demo classify build test python sanitize lint format generate install fuzz synth route baremetal \
+        release clean-roots clean help
 
 PREFIX ?= /usr/local
 ARCH = armhf aarch64
@@ -73,6 +73,11 @@ synth: ## Estimate the cores' resources and logic depth with Yosys
 	@tools/setup.sh model onnx test synth
 	cmake --preset default --log-level=WARNING
 	cmake --build build --target synth
+
+route: ## Place and route small cores on an ECP5, and print their clocks and worst paths
+	@tools/setup.sh model onnx test synth route
+	cmake --preset default --log-level=WARNING
+	cmake --build build --target route
 
 baremetal: ## Boot the bare-metal LSTM on QEMU's Zynq, with the model as its FPGA
 	@tools/setup.sh model baremetal

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of the named groups, if any are missing. `venv` also makes build/venv.
+# Installs the Debian packages of the named groups, if any are missing. `venv` also makes build/venv,
+# and `route` makes build/route-venv for nextpnr.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +11,7 @@ declare -A groups=(
   [test]="catch2 verilator zlib1g-dev libsystemc-dev pkg-config python3 tcl"
   [lint]="clang-format clang-tidy git"
   [synth]="yosys"
+  [route]="python3-venv"
   [venv]="python3-venv python3-dev"
   [browser]="chromium fonts-dejavu-core"
   [cross]="qemu-user g++-arm-linux-gnueabihf g++-aarch64-linux-gnu"
@@ -59,8 +61,15 @@ else
   echo "This is not Debian or Ubuntu, so nothing is installed. Needed: ${packages[*]}" >&2
 fi
 
-if [[ " $* " == *" venv "* ]] && ! cat .ci/requirements/*.txt | cmp -s - build/venv/requirements.txt; then
-  /usr/bin/python3 -m venv build/venv
-  cat .ci/requirements/*.txt | build/venv/bin/pip install --quiet -r /dev/stdin
-  cat .ci/requirements/*.txt >build/venv/requirements.txt
-fi
+# make_venv FOLDER REQUIREMENTS...
+make_venv() {
+  local folder=$1
+  shift
+  cat "$@" | cmp -s - "$folder/requirements.txt" && return
+  /usr/bin/python3 -m venv "$folder"
+  cat "$@" | "$folder/bin/pip" install --quiet -r /dev/stdin
+  cat "$@" >"$folder/requirements.txt"
+}
+
+if [[ " $* " == *" venv "* ]]; then make_venv build/venv .ci/requirements/*.txt; fi
+if [[ " $* " == *" route "* ]]; then make_venv build/route-venv hw/synth/requirements.txt; fi

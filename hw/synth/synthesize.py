@@ -3,12 +3,10 @@
 import argparse
 import json
 import re
-import subprocess
 import sys
 from pathlib import Path
 
-SYNTH = Path(__file__).resolve().parent
-RTL = SYNTH.parent / "rtl"
+from yosys import overrides, run_yosys
 
 XC7Z020 = {"LUT": 53_200, "Flip-flop": 106_400, "BRAM36": 140, "DSP48E1": 220}
 
@@ -21,22 +19,15 @@ COSTS: dict[str, dict[str, float]] = {
 }
 
 
-def run_yosys(parameters: list[str], output: Path) -> None:
-    """Leaves yosys.log, cells.json and path.txt in `output`."""
-    output.mkdir(parents=True, exist_ok=True)
-    sources = " ".join(f"../rtl/{name}" for name in (RTL / "sources.f").read_text().split())
-    overrides = " ".join("-chparam " + parameter.replace("=", " ") for parameter in parameters)
+def synthesize(parameters: list[str], output: Path) -> None:
+    """Leaves cells.json and path.txt in `output`."""
     commands = [
-        f"read_verilog -sv -noautowire -defer -I../rtl {sources}",
-        f"hierarchy -top vta_core {overrides}",
+        f"hierarchy -top vta_core {overrides('-chparam', parameters)}",
         "script xc7.ys",
         f"tee -q -o {output}/cells.json stat -json",
         f"tee -q -o {output}/path.txt sta",
     ]
-    log = output / "yosys.log"
-    command = ["yosys", "-qq", "-l", str(log), "-p", "; ".join(commands)]
-    if subprocess.run(command, cwd=SYNTH, check=False).returncode != 0:
-        sys.exit(f"Yosys failed; see {log}")
+    run_yosys(commands, output)
 
 
 def resources(cells: dict[str, int]) -> dict[str, float]:
@@ -58,7 +49,7 @@ def main() -> int:
     arguments = parser.parse_args()
     output = arguments.output.resolve()
 
-    run_yosys(arguments.parameters, output)
+    synthesize(arguments.parameters, output)
     used = resources(json.loads((output / "cells.json").read_text())["design"]["num_cells_by_type"])
     arrivals = re.findall(r"Latest arrival time in .* is (\d+)", (output / "path.txt").read_text())
 
