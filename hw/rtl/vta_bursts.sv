@@ -9,7 +9,7 @@ module vta_bursts #(
     parameter int Parts = 1,
     parameter int Part = 0,
     parameter int ColumnBits = 16,
-    parameter int MaxOutstanding = 8
+    parameter int MaxOutstanding = 8  // a power of two
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -51,7 +51,7 @@ module vta_bursts #(
   logic [LeftBits-1:0] beats_left_q;
   logic [15:0] rows_left_q;
   logic [CountBits-1:0] outstanding_q;
-  logic in_range, taken;
+  logic in_range, may_request, ends_row, taken;
 
   function automatic logic [PositionBits-1:0] in_beats(input logic [33:0] elements);
     in_beats = PositionBits'(elements) << LogPartBeats;
@@ -63,15 +63,16 @@ module vta_bursts #(
   endfunction
 
   assign in_range = position_q >> (32 - LogElementBytes + LogPartBeats) == '0;
+  assign may_request = !outstanding_q[CountBits-1];
+  assign ends_row = beats_left_q <= LeftBits'(room(position_q[4:0]));
 
   always_comb begin
     burst_o = '0;
-    if (active_q && in_range && outstanding_q != CountBits'(MaxOutstanding)) begin
+    if (active_q && in_range && may_request) begin
       burst_o.valid = 1'b1;
       burst_o.address = 32'(position_q >> LogPartBeats) << LogElementBytes | 32'(Part * PartBytes)
           | (position_q[31:0] & 32'(PartBeats - 1)) << LogBeatBytes;
-      burst_o.length = beats_left_q <= LeftBits'(room(position_q[4:0])) ?
-          4'(beats_left_q - 1'b1) : 4'(room(position_q[4:0]) - 1'b1);
+      burst_o.length = ends_row ? 4'(beats_left_q - 1'b1) : 4'(room(position_q[4:0]) - 1'b1);
       burst_o.size = 3'(LogBeatBytes);
     end
   end
@@ -81,24 +82,32 @@ module vta_bursts #(
   assign busy_o = active_q || outstanding_o;
 
   task automatic begin_row(input logic [PositionBits-1:0] position, input logic [15:0] rows);
-    active_q <= rows != '0 && columns_i != '0;
     position_q <= position;
     row_q <= position;
     beats_left_q <= LeftBits'(columns_i) << LogPartBeats;
     rows_left_q <= rows;
   endtask
 
+  // start_i and accept_i come late in the cycle, so neither chooses a value for these wide
+  // registers. They follow the inputs while idle, and are ready whenever the start comes.
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
+    if (!active_q) begin
       begin_row(in_beats(34'(first_i) + (34'(base_i) >> LogElementBytes)), rows_i);
-    end else if (active_q) begin
-      if (taken && beats_left_q <= LeftBits'(room(position_q[4:0]))) begin
+    end else if (taken) begin
+      if (ends_row) begin
         begin_row(row_q + in_beats(34'(stride_i)), rows_left_q - 1'b1);
-      end else if (taken) begin
+      end else begin
         position_q   <= position_q + PositionBits'(room(position_q[4:0]));
         beats_left_q <= beats_left_q - LeftBits'(room(position_q[4:0]));
       end
-      if (stop_i || !in_range) active_q <= 1'b0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (start_i) begin
+      active_q <= rows_i != '0 && columns_i != '0;
+    end else if (active_q) begin
+      if (stop_i || !in_range || (taken && ends_row && rows_left_q == 16'd1)) active_q <= 1'b0;
       if (!in_range) overflow_o <= 1'b1;
     end
     if (taken != complete_i) outstanding_q <= taken ? outstanding_q + 1'b1 : outstanding_q - 1'b1;

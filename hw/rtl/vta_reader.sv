@@ -82,11 +82,6 @@ module vta_reader #(
     assign payload = data_i[8*BeatBytes*lane+:8*BeatBytes];
 
     always_ff @(posedge clk_i) begin
-      if (start_i) begin
-        newest_q <= '0;
-        oldest_q <= '0;
-        beats_q  <= '0;
-      end
       if (burst_o.valid && accept_i) begin
         first_lanes_q[newest_q] <= LaneBits'(burst_o.address >> $clog2(BeatBytes));
         newest_q <= newest_q + 1'b1;
@@ -94,6 +89,11 @@ module vta_reader #(
       if (arrives) begin
         beats_q <= beat_i.last ? '0 : beats_q + 1'b1;
         if (beat_i.last) oldest_q <= oldest_q + 1'b1;
+      end
+      if (!rst_ni) begin
+        newest_q <= '0;
+        oldest_q <= '0;
+        beats_q  <= '0;
       end
     end
   end

@@ -15,18 +15,23 @@ module vta_tokens (
   logic [LogDepth:0] count_q;
 
   assign room_o = !count_q[LogDepth];
-  assign available_o = count_q != '0;
 
+  // available_o is a register of its own, since an instruction's whole start hangs on it.
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) count_q <= '0;
-    else if (give_i != take_i) count_q <= give_i ? count_q + 1'b1 : count_q - 1'b1;
+    if (!rst_ni) begin
+      count_q <= '0;
+      available_o <= 1'b0;
+    end else if (give_i != take_i) begin
+      count_q <= give_i ? count_q + 1'b1 : count_q - 1'b1;
+      available_o <= give_i || count_q != (LogDepth + 1)'(1);
+    end
   end
 
 `ifndef SYNTHESIS
   token_has_room :
   assert property (@(posedge clk_i) disable iff (!rst_ni) give_i |-> room_o);
   token_available :
-  assert property (@(posedge clk_i) disable iff (!rst_ni) take_i |-> available_o);
+  assert property (@(posedge clk_i) disable iff (!rst_ni) take_i |-> count_q != '0);
 `endif
 
 endmodule
