@@ -42,6 +42,7 @@ module vta_compute_loads #(
   logic read_start, read_stop, write, loaded, unused_index;
   logic [15:0] index;
   logic [8*Lanes-1:0] narrow;
+  vta_pkg::reader_t narrow_state;
 
   vta_transfer_fields i_fields (
       .instruction_i,
@@ -92,7 +93,7 @@ module vta_compute_loads #(
       .progress_o,
       .read_start_o(read_start),
       .read_stop_o(read_stop),
-      .reader_i(gen_kind[Uop].state | gen_kind[Wide].state | gen_kind[Narrow].state),
+      .reader_i(gen_kind[Uop].state | gen_kind[Wide].state | narrow_state),
       .write_o(write),
       .index_o(index),
       .loaded_o(loaded)
@@ -110,11 +111,13 @@ module vta_compute_loads #(
   assign acc_index_o = index[LogAccDepth-1:0];
   assign unused_index = ^index;
 
+  assign narrow_state = gen_kind[Narrow].state;
   assign narrow = gen_kind[Narrow].element;
 
+  // Padding takes the wide reader's element, which is zero then.
   always_comb begin
     acc_o = gen_kind[Wide].element;
-    if (write && is_kind[Narrow]) begin
+    if (narrow_state.valid) begin
       for (int lane = 0; lane < Lanes; lane++) begin
         acc_o[32*lane+:32] = {{24{narrow[8*lane+7]}}, narrow[8*lane+:8]};
       end

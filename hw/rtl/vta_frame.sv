@@ -20,10 +20,11 @@ module vta_frame (
 );
 
   // The first index past the buffer stops the load, and no single step can wrap 18 bits.
-  logic [17:0] padding_index, data_index_q, index, outside_q;
+  logic [17:0] padding_index, data_index_q, outside, outside_q;
   logic [15:0] columns_left_q;
   logic padded, padding, skips_data, skips_first_data, padding_ends;
-  logic in_range, checks, sram_fault, sram_fault_q, dram_fault, dram_fault_q, faulted;
+  logic padding_fits, data_fits_q, checks_data;
+  logic sram_fault, sram_fault_q, dram_fault, dram_fault_q, faulted;
 
   // Padding to the sides of no rows is no padding.
   assign padded = transfer_i.x_size != '0 && ({transfer_i.y_pad_0, transfer_i.y_pad_1} != '0
@@ -46,36 +47,44 @@ module vta_frame (
   assign read_start_o = padding_ends || (start_i && !padded);
   assign read_stop_o = stop_i || faulted;
 
-  assign index = padding ? padding_index : data_index_q;
-  assign in_range = (index & outside_q) == '0;
+  assign outside = {18{1'b1}} << log_depth_i;
+  assign padding_fits = (padding_index & outside_q) == '0;
 
-  assign loaded_o = reader_i.valid && in_range && !reader_i.error && !faulted;
-  assign write_o = loaded_o || (padding && !skips_data && in_range);
-  assign index_o = index[15:0];
+  assign loaded_o = reader_i.valid && data_fits_q && !reader_i.error && !faulted;
+  assign write_o = loaded_o || (padding && !skips_data && padding_fits);
+  assign index_o = padding ? padding_index[15:0] : data_index_q[15:0];
+
+  // The index is checked as it is set, since retirement waits for the answer.
+  task automatic move_to(input logic [17:0] index);
+    data_index_q <= index;
+    data_fits_q  <= (index & outside) == '0;
+  endtask
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      outside_q <= {18{1'b1}} << log_depth_i;
-      data_index_q <= 18'(transfer_i.sram_base);
+      outside_q <= outside;
+      move_to(18'(transfer_i.sram_base));
       columns_left_q <= transfer_i.x_size;
     end else if (skips_first_data) begin
-      data_index_q <= padding_index;
+      move_to(padding_index);
     end else if (reader_i.valid && columns_left_q == 16'd1) begin
-      data_index_q   <= data_index_q + 18'(transfer_i.x_pad_1) + 18'(transfer_i.x_pad_0) + 1'b1;
+      move_to(data_index_q + 18'(transfer_i.x_pad_1) + 18'(transfer_i.x_pad_0) + 1'b1);
       columns_left_q <= transfer_i.x_size;
     end else if (reader_i.valid) begin
-      data_index_q   <= data_index_q + 1'b1;
+      move_to(data_index_q + 1'b1);
       columns_left_q <= columns_left_q - 1'b1;
     end
   end
 
   // The first element that fails names the cause, whatever is still in flight behind it.
-  assign checks = (padding || reader_i.valid) && !faulted;
-  assign sram_fault = sram_fault_q || (checks && !in_range);
-  assign dram_fault = dram_fault_q || (checks && reader_i.error);
+  assign checks_data = reader_i.valid && !faulted;
+  assign sram_fault = sram_fault_q || (checks_data && !data_fits_q);
+  assign dram_fault = dram_fault_q || (checks_data && reader_i.error);
 
+  // A fault of the padding is reported a cycle later, which keeps it off the path to retirement.
+  // The load is busy in that cycle anyway.
   always_ff @(posedge clk_i) begin
-    sram_fault_q <= rst_ni && sram_fault;
+    sram_fault_q <= rst_ni && (sram_fault || (padding && !faulted && !padding_fits));
     dram_fault_q <= rst_ni && dram_fault;
   end
 
