@@ -66,33 +66,34 @@ module vta_fetch #(
       .state_o(reader)
   );
 
-  vta_fifo #(
-      .Width(129),
-      .Depth(vta_pkg::MaxBurstBeats)
-  ) i_buffer (
-      .clk_i,
-      .rst_ni,
-      .push_i (reader.valid),
-      .data_i ({reader.error, fetched}),
-      .full_o (unused_full),
-      .empty_o(empty),
-      .valid_o(head_valid),
-      .data_o ({head_error, instruction_o}),
-      .pop_i  (dispatch)
-  );
+  logic [2:0] fetched_destination, destination;
+  logic fetched_legal, legal, blocked;
 
-  logic [2:0] destination;
-  logic legal, blocked;
-
+  // An instruction is decoded on its way into the buffer, where there is time to spare.
   vta_route #(
       .LogUopDepth(LogUopDepth),
       .LogInpDepth(LogInpDepth),
       .LogWgtDepth(LogWgtDepth),
       .LogAccDepth(LogAccDepth)
   ) i_route (
-      .instruction_i(instruction_o),
-      .legal_o(legal),
-      .destination_o(destination)
+      .instruction_i(fetched),
+      .legal_o(fetched_legal),
+      .destination_o(fetched_destination)
+  );
+
+  vta_fifo #(
+      .Width(133),
+      .Depth(vta_pkg::MaxBurstBeats)
+  ) i_buffer (
+      .clk_i,
+      .rst_ni,
+      .push_i (reader.valid),
+      .data_i ({reader.error, fetched_legal, fetched_destination, fetched}),
+      .full_o (unused_full),
+      .empty_o(empty),
+      .valid_o(head_valid),
+      .data_o ({head_error, legal, destination, instruction_o}),
+      .pop_i  (dispatch)
   );
 
   assign blocked = head_valid && !head_error && legal && (destination & full_i) != '0;
