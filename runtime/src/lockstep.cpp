@@ -42,8 +42,8 @@ class Lockstep {
         device_(open_device(for_model(options))),
         model_(dynamic_cast<sim::Model&>(device_.platform())),
         memory_(device_) {
-    for (size_t i = 0; i < written_.size(); ++i) {
-      written_[i].resize(recorded.config.depth(Memory(i)));
+    for (const Memory buffer : kBuffers) {
+      written_[place_of(buffer)].resize(recorded.config.depth(buffer));
     }
   }
 
@@ -112,7 +112,7 @@ class Lockstep {
     for (const uint32_t place : effects.places) {
       const std::vector<int32_t> values = element(model_, effects.buffer, place);
       effects.values.insert(effects.values.end(), values.begin(), values.end());
-      if (effects.buffer != Memory::Out) written_[size_t(effects.buffer)][place] = true;
+      if (effects.buffer != Memory::Out) written_[place_of(effects.buffer)][place] = true;
     }
     return true;
   }
@@ -156,9 +156,10 @@ class Lockstep {
     const auto compare_at = [&](Memory buffer, uint32_t place) {
       compare(buffer, place, element(model_, buffer, place), element(rtl_, buffer, place));
     };
-    for (size_t buffer = 0; buffer < written_.size(); ++buffer) {
-      for (uint32_t i = 0; i < written_[buffer].size(); ++i) {
-        if (written_[buffer][i]) compare_at(Memory(buffer), i);
+    for (const Memory buffer : kBuffers) {
+      const std::vector<bool>& written = written_[place_of(buffer)];
+      for (uint32_t i = 0; i < written.size(); ++i) {
+        if (written[i]) compare_at(buffer, i);
       }
     }
     std::array<std::byte, kPageBytes> model{};
@@ -182,7 +183,7 @@ class Lockstep {
   CaseMemory memory_;
   size_t run_ = 0;
   std::array<std::deque<Effects>, kModules.size()> ahead_;  // Not yet retired by the RTL.
-  std::array<std::vector<bool>, 4> written_;                // By buffer.
+  std::array<std::vector<bool>, kBuffers.size()> written_;
   Spans pages_;
 };
 

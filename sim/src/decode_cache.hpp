@@ -35,12 +35,16 @@ struct Decoded {
   uint32_t first_beat_mask = 0;  ///< The bits of a beat's address that decide how bursts are cut.
   DramRows rows;                 ///< From address 0.
   uint64_t dram_extent = 0;
-  Transfer transfer;
+  Memory memory = Memory::Uop;
+  Memory buffer = Memory::Uop;
+  Load load;  ///< This or the next.
+  Store store;
 
   // A loop nest. What depends on micro-ops is the executor's to fill in.
   uint64_t uop_version = 0;
   bool is_alu = false;
-  bool is_one_product = false;  ///< A GEMM of a single step.
+  bool is_one_product = false;  ///< A GEMM of a single step, which adds.
+  bool reads_destinations = false;
   std::span<const MicroOp> uops;
   Gemm gemm;
   Alu alu;
@@ -81,7 +85,7 @@ class DecodeCache {
 
   Decoded* look_up(const RawInstruction& bits);
   void decode(Decoded& decoded, const RawInstruction& bits) const;
-  void decode_transfer(Decoded& decoded, const Transfer& transfer) const;
+  void decode_transfer(Decoded& decoded, const Transfer& transfer, const Cost& cost) const;
 
   Design design_;
   Codec codec_;

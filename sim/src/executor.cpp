@@ -70,8 +70,32 @@ void Executor::call_inspector(Stamp stamp) {
   inspector_(listing_.at(stamp), uops_);
 }
 
+bool Executor::requantiser_reads_fit(const Store& store, Stamp stamp) {
+  const Config& config = design_.config;
+  const RequantiserReads reads = reads_of(store, *store.requantise, config);
+  if (reads.channels.end() > config.table_index()) {
+    refuse(FaultKind::SramRange, stamp,
+           fmt::format("it reaches block {} of the scales, but they end at block {}",
+                       reads.channels.end() / config.block() - 1, kChannelBlocks - 1));
+    return false;
+  }
+  if (reads.addends.end() > config.depth(Memory::Acc)) {
+    refuse_index(stamp, Memory::Acc, reads.addends.end() - 1);
+    return false;
+  }
+  return true;
+}
+
+void Executor::check_requantiser_reads(const Store& store, Actor actor) {
+  const RequantiserReads reads = reads_of(store, *store.requantise, design_.config);
+  if (reads.addends.count != 0) hazards_.read(Memory::Acc, reads.addends, actor);
+  for (const Range records : {reads.channels, reads.table, reads.settings}) {
+    if (records.count != 0) hazards_.read(Memory::Param, records, actor);
+  }
+}
+
 std::optional<HostRows> Executor::open(const Decoded& decoded, uint64_t address, Stamp stamp) {
-  const Memory memory = decoded.transfer.memory;
+  const Memory memory = decoded.memory;
   HostRows host;
   if (decoded.dram_extent == 0 || (!needs_tensors_ && memory != Memory::Uop)) return host;
   const auto missing = port_.open(memory, decoded.rows.at(address), host);
@@ -84,7 +108,7 @@ std::optional<HostRows> Executor::open(const Decoded& decoded, uint64_t address,
 }
 
 void Executor::load_uops(const Decoded& decoded, uint64_t address, HostRows from, Stamp stamp) {
-  const Transfer& load = decoded.transfer;
+  const Transfer& load = decoded.load;
   ++uop_version_;
   for_each_part(
       load, [&](uint32_t index, uint32_t count) { std::fill_n(&uop_bits_[index], count, 0); },
@@ -107,7 +131,15 @@ void Executor::load_uops(const Decoded& decoded, uint64_t address, HostRows from
 bool Executor::bind_anew(Decoded& decoded, Stamp stamp) {
   const bool in_range = decoded.is_alu ? bind_operands(decoded, decoded.alu, stamp)
                                        : bind_operands(decoded, decoded.gemm, stamp);
-  decoded.uop_version = in_range ? uop_version_ : 0;  // A fault is reported every time.
+  const bool races = in_range && checks_hazards_ && !decoded.is_alu &&
+                     decoded.gemm.combine == Combine::Assign &&
+                     repeats_destination(decoded.gemm, decoded.destinations);
+  if (races) {
+    verdict_.report(FaultKind::Race, stamp, [&] {
+      return explain_second_assignment(decoded.gemm, decoded.uops, stamp, listing_);
+    });
+  }
+  decoded.uop_version = in_range && !races ? uop_version_ : 0;  // A fault is reported every time.
   return in_range;
 }
 
@@ -128,6 +160,7 @@ bool Executor::bind_operands(Decoded& decoded, const Operation& op, Stamp stamp)
       refuse_index(stamp, use.buffer, highest);
       return false;
     }
+    if (use.writes) decoded.reads_destinations = use.reads;
     if (!checks_hazards_ || decoded.is_one_product) continue;
     footprint(op, decoded.uops, use.operand,
               use.writes                  ? decoded.destinations

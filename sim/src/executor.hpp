@@ -68,15 +68,18 @@ class Executor {
   [[gnu::always_inline]] std::optional<uint32_t> run_transfer(Decoded& decoded,
                                                               const RawInstruction& bits,
                                                               Actor actor) {
-    const Memory memory = M == Module::Store ? Memory::Out : decoded.transfer.memory;
+    const Memory memory = M == Module::Store ? Memory::Out : decoded.memory;
+    Transfer& transfer = M == Module::Store ? static_cast<Transfer&>(decoded.store) : decoded.load;
     const Range range{kFixedSlot<Field::SramBase>.get(bits), decoded.sram_count};
     if (range.first > decoded.last_sram_base) [[unlikely]] {
-      refuse_index(actor.stamp, buffer_of(memory), range.first + decoded.transfer.sram_count() - 1);
+      refuse_index(actor.stamp, decoded.buffer, range.first + transfer.sram_count() - 1);
       return std::nullopt;
     }
+    const bool requantises = M == Module::Store && decoded.store.requantise;
+    if (requantises && !requantiser_reads_fit(decoded.store, actor.stamp)) return std::nullopt;
     const uint64_t element =
         uint64_t{kFixedSlot<Field::DramBase>.get(bits)} + base_elements_[size_t(memory)];
-    decoded.transfer.sram_base = range.first;
+    transfer.sram_base = range.first;
     const uint64_t address = element << decoded.log_element_bytes;
     HostRows host{port_.in_place(memory, address, decoded.dram_extent),
                   size_t(decoded.rows.stride)};
@@ -89,10 +92,11 @@ class Executor {
 
     if (M == Module::Store && checks_hazards_) {
       hazards_.read(Memory::Acc, range, actor);
+      if (requantises) check_requantiser_reads(decoded.store, actor);
       hazards_.write_dram(decoded.rows.at(address), actor);
       if (!datapath_) unknown_bytes_.add(decoded.rows, address, 1);
     } else if (checks_hazards_) {
-      hazards_.write<M>(M == Module::Load ? memory : buffer_of(memory), range, actor);
+      hazards_.write<M>(decoded.buffer, range, actor);
       if (decoded.dram_extent != 0)
         hazards_.read_dram<M>(decoded.rows, address, decoded.dram_extent, actor);
     }
@@ -100,10 +104,10 @@ class Executor {
     if (M == Module::Compute && memory == Memory::Uop) {
       load_uops(decoded, address, host, actor.stamp);
     } else if (M == Module::Store && computes()) {
-      datapath_->store(decoded.transfer, host);
+      datapath_->store(decoded.store, host);
       port_.commit(decoded.rows.at(address), host);
     } else if (computes()) {
-      datapath_->load(decoded.transfer, host);
+      datapath_->load(decoded.load, host);
     }
     return uint32_t(element);
   }
@@ -122,15 +126,16 @@ class Executor {
   template <class Operation>
   bool bind_operands(Decoded& decoded, const Operation& op, Stamp stamp);
   [[gnu::always_inline]] void check_loops(const Decoded& decoded, Actor actor) {
-    const bool is_reset = decoded.counted == 0;
     for (const Range range : decoded.inputs) hazards_.read(Memory::Inp, range, actor);
     for (const Range range : decoded.weights) hazards_.read(Memory::Wgt, range, actor);
     for (const Range range : decoded.sources) hazards_.read_own(Memory::Acc, range, actor.stamp);
     for (const Range range : decoded.destinations) {
-      if (!is_reset) hazards_.read_own(Memory::Acc, range, actor.stamp);
+      if (decoded.reads_destinations) hazards_.read_own(Memory::Acc, range, actor.stamp);
       hazards_.write<Module::Compute>(Memory::Acc, range, actor);
     }
   }
+  bool requantiser_reads_fit(const Store& store, Stamp stamp);
+  void check_requantiser_reads(const Store& store, Actor actor);
   std::optional<HostRows> open(const Decoded& decoded, uint64_t address, Stamp stamp);
   void load_uops(const Decoded& decoded, uint64_t address, HostRows from, Stamp stamp);
   [[gnu::cold]] void refuse_index(Stamp stamp, Memory buffer, uint64_t index);

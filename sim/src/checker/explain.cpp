@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace vtakit::sim {
 namespace {
 
@@ -136,6 +138,27 @@ std::string explain(const UninitialisedRead& read, const Listing& listing) {
                      elements(read.buffer, read.range.first, read.range.end()),
                      listing.quote(read.reader),
                      read.buffer == Memory::Acc ? "reset or load it" : "load it");
+}
+
+std::string explain_second_assignment(const Gemm& gemm, std::span<const MicroOp> uops, Stamp stamp,
+                                      const Listing& listing) {
+  // The buffer's depth bounds this search, however long the loops are.
+  const auto first_repeated = [&]() -> uint32_t {
+    std::set<uint32_t> seen;
+    for (uint32_t o = 0; o < gemm.outer.count; ++o) {
+      for (uint32_t i = 0; i < gemm.inner.count; ++i) {
+        for (const MicroOp& uop : uops) {
+          const uint32_t dst = uop.dst + o * gemm.outer.dst + i * gemm.inner.dst;
+          if (!seen.insert(dst).second) return dst;
+        }
+      }
+    }
+    return 0;
+  };
+  return fmt::format(
+      "it assigns to acc[{}] twice, and a core need not keep its steps in order{}\n"
+      "   help: assign only the first product of each sum, and add the others in a second GEMM",
+      first_repeated(), listing.quote(stamp));
 }
 
 std::string describe_queues(const Listing& listing, const Queues& queues, uint32_t unfetched) {

@@ -5,7 +5,6 @@
 namespace vtakit::sim {
 namespace {
 
-constexpr std::array kBuffers{Memory::Uop, Memory::Wgt, Memory::Inp, Memory::Acc};
 constexpr size_t kFetch = 2;
 constexpr uint64_t kInstructionBytes = sizeof(RawInstruction);
 
@@ -24,7 +23,7 @@ Hazards::Hazards(const Config& config, std::function<void(const Race&)> on_race,
                  std::function<void(const UninitialisedRead&)> on_uninitialised)
     : on_race_(std::move(on_race)), on_uninitialised_(std::move(on_uninitialised)) {
   for (const Memory buffer : kBuffers) {
-    Shared& shared = buffers_[size_t(buffer)];
+    Shared& shared = shared_of(buffer);
     shared.writes.trail = shared.reads.trail = BufferTrail(config.depth(buffer));
     shared.written_ahead.resize(config.depth(buffer));
   }
@@ -45,7 +44,7 @@ void Hazards::access_with_care(Memory buffer, Range range, Actor actor, Stamp kn
   }
   find_race(buffer, range, actor.stamp, known, writes);
 
-  Shared& shared = buffers_[size_t(buffer)];
+  Shared& shared = shared_of(buffer);
   if (writes) {
     settle_reads(buffer, range, known);
   } else if (!shared.writes.trail.is_complete(range)) {
@@ -70,7 +69,7 @@ void Hazards::access_with_care(Memory buffer, Range range, Actor actor, Stamp kn
 }
 
 void Hazards::find_race(Memory buffer, Range range, Stamp stamp, Stamp known, bool writes) {
-  Side& theirs = writes ? buffers_[size_t(buffer)].reads : buffers_[size_t(buffer)].writes;
+  Side& theirs = writes ? shared_of(buffer).reads : shared_of(buffer).writes;
   catch_up(theirs, std::max(stamp, known + 1));
   if (!theirs.trail.is_over(range, known)) {
     const Stamp other = theirs.trail.latest(range);
@@ -86,7 +85,7 @@ void Hazards::find_race(Memory buffer, Range range, Stamp stamp, Stamp known, bo
 
 // A write decides the reads that found nothing: those before it were uninitialised, the rest race.
 void Hazards::settle_reads(Memory buffer, Range range, Stamp known) {
-  std::vector<Stamp>& open = buffers_[size_t(buffer)].open_reads;
+  std::vector<Stamp>& open = shared_of(buffer).open_reads;
   if (open.empty()) return;
   for (uint32_t i = range.first; i < range.end() && open_reads_ != 0; ++i) {
     const Stamp reader = open[i];
@@ -102,12 +101,12 @@ void Hazards::settle_reads(Memory buffer, Range range, Stamp known) {
 void Hazards::close_reads() {
   if (open_reads_ == 0) return;
   for (const Memory buffer : kBuffers) {
-    settle_reads(buffer, {0, uint32_t(buffers_[size_t(buffer)].open_reads.size())}, INT32_MAX);
+    settle_reads(buffer, {0, uint32_t(shared_of(buffer).open_reads.size())}, INT32_MAX);
   }
 }
 
 void Hazards::read_own_with_care(Memory buffer, Range range, Stamp reader) {
-  const Shared& shared = buffers_[size_t(buffer)];
+  const Shared& shared = shared_of(buffer);
   const Range unwritten = first_run(range, [&](uint32_t i) { return !is_written(shared, i); });
   if (unwritten.count != 0) on_uninitialised_({reader, buffer, unwritten});
 }

@@ -42,10 +42,11 @@ class Hazards {
   Hazards(const Config& config, std::function<void(const Race&)> on_race,
           std::function<void(const UninitialisedRead&)> on_uninitialised);
 
-  /// By compute from Inp or Wgt, or by store from Acc.
+  /// By compute from Inp or Wgt, or by store from Acc or Param.
   [[gnu::always_inline]] void read(Memory buffer, Range range, Actor actor) {
-    Shared& shared = buffers_[size_t(buffer)];
-    const Stamp known = (*actor.clock)[buffer == Memory::Acc ? Module::Compute : Module::Load];
+    Shared& shared = shared_of(buffer);
+    const bool is_operand = buffer == Memory::Inp || buffer == Memory::Wgt;
+    const Stamp known = (*actor.clock)[is_operand ? Module::Load : Module::Compute];
     if (!irregular_ && !actor.overtakes && shared.writes.trail.is_complete(range, known))
         [[likely]] {
       return shared.reads.trail.mark(range, actor.stamp);
@@ -53,10 +54,10 @@ class Hazards {
     access_with_care(buffer, range, actor, known, false);
   }
 
-  /// By module M: load writes Inp and Wgt, and compute Acc and Uop.
+  /// By module M: load writes Inp and Wgt, and compute the others.
   template <Module M>
   [[gnu::always_inline]] void write(Memory buffer, Range range, Actor actor) {
-    Shared& shared = buffers_[size_t(buffer)];
+    Shared& shared = shared_of(buffer);
     const Stamp known = (*actor.clock)[M == Module::Load ? Module::Compute : Module::Store];
     if (!irregular_ && !actor.overtakes && shared.reads.trail.is_over(range, known)) [[likely]] {
       return shared.writes.trail.mark(range, actor.stamp);
@@ -66,7 +67,7 @@ class Hazards {
 
   /// By compute from Acc or Uop, which only it writes.
   [[gnu::always_inline]] void read_own(Memory buffer, Range range, Stamp reader) {
-    if (buffers_[size_t(buffer)].writes.trail.is_complete(range)) [[likely]]
+    if (shared_of(buffer).writes.trail.is_complete(range)) [[likely]]
       return;
     read_own_with_care(buffer, range, reader);
   }
@@ -109,6 +110,7 @@ class Hazards {
     std::vector<Stamp> open_reads;  // The first read of each element that found nothing.
   };
 
+  Shared& shared_of(Memory buffer) { return buffers_[place_of(buffer)]; }
   void compare(DramTrail& trail, const DramRows& rows, Actor actor, Module other);
   void access_with_care(Memory buffer, Range range, Actor actor, Stamp known, bool writes);
   void find_race(Memory buffer, Range range, Stamp stamp, Stamp known, bool writes);
@@ -121,7 +123,7 @@ class Hazards {
 
   bool irregular_ = false;  // There are open reads, or accesses listed as ahead.
   uint32_t open_reads_ = 0;
-  std::array<Shared, 4> buffers_;
+  std::array<Shared, kBuffers.size()> buffers_;
   std::array<DramTrail, 2> loads_;   // By load and compute.
   std::array<DramTrail, 3> stores_;  // As load, compute and fetch see them.
   DramRows fetched_;

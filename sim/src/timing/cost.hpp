@@ -15,9 +15,11 @@ struct Cost {
 
   // Its rows in DRAM, counted in the beats of one port.
   uint16_t rows;
-  uint16_t burst_mask;  ///< The bits of a position that lie within a burst.
+  uint8_t burst_mask;   ///< The bits of a position that lie within a burst.
   uint8_t most_bursts;  ///< At the worst address; it saturates.
   bool is_gapless;      ///< The bursts in flight cover the memory's latency.
+  uint8_t pace : 2;     ///< Of a STORE: the cycles from one beat to the next.
+  uint8_t delay : 6;    ///< Of a STORE: what its beats spend in the requantiser.
   uint32_t first_beat;  ///< Within a burst.
   uint32_t row_beats;
   uint32_t stride;
@@ -43,12 +45,21 @@ constexpr Cost transfer_cost(const Design& design, const Transfer& transfer, uin
   return {.cycles = 1 + timing::padding_cycles(transfer),
           .tokens = tokens,
           .rows = uint16_t(transfer.y_size),
-          .burst_mask = uint16_t(burst - 1),
+          .burst_mask = uint8_t(burst - 1),
           .most_bursts = uint8_t(std::min<uint64_t>(most_bursts, UINT8_MAX)),
           .is_gapless = most_bursts <= kReadsInFlight || (transfer.y_size == 1 && hides_latency),
+          .pace = 1,
           .row_beats = row,
           .stride = transfer.x_stride * element,
           .beats = transfer.y_size * row};
+}
+
+constexpr Cost store_cost(const Design& design, const Store& store, uint16_t tokens) {
+  Cost cost = transfer_cost(design, store, tokens);
+  if (!store.requantise) return cost;
+  cost.pace = timing::cycles_per_store_beat(design, store.requantise->addend.has_value()) & 3U;
+  cost.delay = timing::kRequantiserLatency;
+  return cost;
 }
 
 /// Cuts a transfer's rows into bursts. With bursts of 16, a row of 40 beats that begins at beat 12

@@ -122,15 +122,16 @@ VTAKIT_INLINE void CycleModel::start(ModuleSet& awake) {
 // A STORE has its port to itself, so its end is known at once.
 VTAKIT_INLINE Cycle CycleModel::write(const Cost& cost, Cycle request) const {
   std::array<Cycle, timing::kWritesInFlight> answers;  // Of the latest bursts, as a ring.
+  const Cycle answer_cycles = write_answer_cycles_ + cost.delay;
   Cycle next_grant = request;
   Bursts bursts = Bursts::of(cost);
   for (size_t sent = 0; !bursts.are_over(); ++sent) {
     Cycle& answer = answers[sent % answers.size()];
     if (sent >= answers.size()) next_grant = std::max(next_grant, answer);
-    next_grant += bursts.next(cost);
-    answer = next_grant + write_answer_cycles_;
+    next_grant += Cycle{bursts.next(cost)} * cost.pace;
+    answer = next_grant + answer_cycles;
   }
-  return next_grant + write_answer_cycles_;
+  return next_grant + answer_cycles;
 }
 
 // Grants a LOAD's bursts, until the cycle in which a rival for the port goes first. Returns whether

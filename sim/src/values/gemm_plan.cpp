@@ -2,13 +2,17 @@
 
 namespace vtakit::sim {
 
-void GemmPlan::rebuild(const Gemm& gemm, std::span<const MicroOp> uops) {
-  if (rows_.empty() || gemm.outer != outer_ || gemm.inner != inner_) {
+void GemmPlan::rebuild(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) {
+  if (rows_.empty() || gemm.outer != outer_ || gemm.inner != inner_ || gathers != gathers_) {
+    gathers_ = gathers;
     outer_ = gemm.outer;
     inner_ = gemm.inner;
     sort_loops();
   }
-  group(uops);
+  if (gathers) return group(uops);
+  terms_.assign(uops.begin(), uops.end());
+  groups_.clear();
+  for (const MicroOp& term : terms_) groups_.emplace_back(&term, 1);
 }
 
 void GemmPlan::sort_loops() {
@@ -20,7 +24,7 @@ void GemmPlan::sort_loops() {
   size_t level = 0;
   for (const Loop& loop : {outer_, inner_}) {
     const size_t rows = rows_.size();
-    if (loop.dst == 0) {
+    if (loop.dst == 0 && gathers_) {
       sums_[level] = loop;
     } else if (loop.wgt != 0 || rows * loop.count > kMostRows) {
       repeats_[level] = loop;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "values/parameters.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/sim/datapath.hpp"
 
@@ -20,6 +21,15 @@ constexpr int32_t apply(AluOp op, int32_t a, int32_t b) {
     case AluOp::Shr: return b >= 0 ? a >> std::min(b, 31) : b > -32 ? a << -b : 0;
   }
   return a;
+}
+
+constexpr int32_t combine(Combine how, int32_t accumulator, int32_t product) {
+  switch (how) {
+    case Combine::Add: return wrap(int64_t{accumulator} + product);
+    case Combine::Assign: return product;
+    case Combine::Max: return std::max(accumulator, product);
+  }
+  return accumulator;
 }
 
 // Every value is kept as an int32, whatever its width on the chip.
@@ -47,29 +57,47 @@ class Reference final : public Datapath {
         block_(config.block()),
         inp_(config.depth(Memory::Inp), config.lanes()),
         wgt_(config.depth(Memory::Wgt), config.block() * config.block()),
-        acc_(config.depth(Memory::Acc), config.lanes()) {}
+        acc_(config.depth(Memory::Acc), config.lanes()),
+        parameters_(config) {}
 
   std::string instruction_set() const override { return "scalar"; }
 
-  void load(const Transfer& load, HostRows from) override {
-    Elements& buffer = load.memory == Memory::Inp ? inp_ : load.memory == Memory::Wgt ? wgt_ : acc_;
+  void load(const Load& load, HostRows from) override {
+    const Memory target = buffer_of(load.memory);
+    if (target == Memory::Param) return parameters_.load(load, from);
+    Elements& buffer = target == Memory::Inp ? inp_ : target == Memory::Wgt ? wgt_ : acc_;
     for_each_part(
-        load, [&](uint32_t index, uint32_t count) { std::ranges::fill(buffer(index, count), 0); },
+        load,
+        [&](uint32_t index, uint32_t count) {
+          std::ranges::fill(buffer(index, count), load.fill.value_or(0));
+        },
         [&](uint32_t index, uint32_t y) {
-          const std::byte* bytes = from.data + y * from.stride;
+          const auto* bytes = reinterpret_cast<const int8_t*>(from.data + y * from.stride);
           const std::span<int32_t> row = buffer(index, load.x_size);
           if (load.memory == Memory::Acc) {
             std::memcpy(row.data(), bytes, row.size_bytes());
+          } else if (load.memory == Memory::Diagonal) {
+            std::ranges::fill(row, 0);
+            for (size_t i = 0; i < load.x_size * block_; ++i) {
+              std::copy_n(bytes + i, 1, &row[i * block_ + i % block_]);
+            }
           } else {
-            std::copy_n(reinterpret_cast<const int8_t*>(bytes), row.size(), row.begin());
+            std::copy_n(bytes, row.size(), row.begin());
           }
         });
   }
 
-  void store(const Transfer& store, HostRows to) override {
+  void store(const Store& store, HostRows to) override {
     for (uint32_t y = 0; y < store.y_size; ++y) {
-      std::ranges::transform(acc_(store.sram_base + y * store.x_size, store.x_size),
-                             to.data + y * to.stride, [](int32_t lane) { return std::byte(lane); });
+      for (uint32_t x = 0; x < store.x_size; ++x) {
+        std::byte* bytes = to.data + y * to.stride + x * batch_ * block_;
+        if (store.requantise) {
+          requantise(store, y, x, bytes);
+        } else {
+          std::ranges::transform(acc_(store.sram_base + y * store.x_size + x), bytes,
+                                 [](int32_t lane) { return std::byte(lane); });
+        }
+      }
     }
   }
 
@@ -81,11 +109,11 @@ class Reference final : public Datapath {
       const std::span<int32_t> wgt = wgt_(at.wgt);
       for (size_t row = 0; row < batch_; ++row) {
         for (size_t out = 0; out < block_; ++out) {
-          int64_t sum = acc[row * block_ + out];
+          int64_t sum = 0;
           for (size_t in = 0; in < block_; ++in) {
             sum += int64_t{inp[row * block_ + in]} * wgt[out * block_ + in];
           }
-          acc[row * block_ + out] = wrap(sum);
+          acc[row * block_ + out] = combine(gemm.combine, acc[row * block_ + out], wrap(sum));
         }
       }
     });
@@ -101,15 +129,31 @@ class Reference final : public Datapath {
   }
 
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const override {
+    if (buffer == Memory::Param) return parameters_.peek(index);
     return (buffer == Memory::Inp ? inp_ : buffer == Memory::Wgt ? wgt_ : acc_).copy(index);
   }
 
  private:
+  // Of element x in row y of a STORE.
+  void requantise(const Store& store, uint32_t y, uint32_t x, std::byte* to) {
+    const Requantise& how = *store.requantise;
+    const requantiser::Settings settings = parameters_.settings();
+    const uint32_t element = y * store.x_size + x;
+    for (size_t lane = 0; lane < batch_ * block_; ++lane) {
+      const auto channel = parameters_.channel(how.scales_at(y, x) * block_ + lane % block_);
+      int8_t value = channel(acc_(store.sram_base + element)[lane], settings.narrow);
+      if (how.addend) value = settings.addition(value, int8_t(acc_(*how.addend + element)[lane]));
+      if (how.uses_table) value = parameters_.table()[value + 128];
+      to[lane] = std::byte(value);
+    }
+  }
+
   size_t batch_;
   size_t block_;
   Elements inp_;
   Elements wgt_;
   Elements acc_;
+  Parameters parameters_;
 };
 
 }  // namespace

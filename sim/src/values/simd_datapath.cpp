@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "values/diagonals.hpp"
 #include "values/gemm_plan.hpp"
 #include "vtakit/isa/error.hpp"
 #include "vtakit/isa/footprint.hpp"
@@ -23,6 +24,7 @@
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 #include "values/simd_dot-inl.hpp"
+#include "values/simd_requantiser-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vtakit::sim::HWY_NAMESPACE {
@@ -52,21 +54,29 @@ class SimdDatapath final : public Datapath {
         inp_(filled(config.depth(Memory::Inp) * batch_ * kRowWords, kBias)),
         wgt_(filled(config.depth(Memory::Wgt) * kTileWords, 0)),
         acc_(filled(config.depth(Memory::Acc) * lanes_, 0)),
-        plan_(config) {}
+        plan_(config),
+        diagonals_(config),
+        requantiser_(config) {}
 
   std::string instruction_set() const override { return hwy::TargetName(HWY_TARGET); }
 
-  void load(const Transfer& load, HostRows from) override {
+  void load(const Load& load, HostRows from) override {
     switch (load.memory) {
       case Memory::Inp:
-        return load_rows<copy_inputs>(load, from, inp_.get(), batch_ * kRowWords, kBias);
-      case Memory::Wgt: return load_rows<copy_weights>(load, from, wgt_.get(), kTileWords, 0);
+        return load_rows<copy_inputs>(load, from, inp_.get(), batch_ * kRowWords,
+                                      Dot<D>::input_word(load.fill.value_or(0)));
+      case Memory::Wgt:
+        if (diagonals_.are_in_use()) diagonals_.forget(load);
+        return load_rows<copy_weights>(load, from, wgt_.get(), kTileWords, 0);
+      case Memory::Diagonal: return load_diagonals(load, from);
+      case Memory::Param: return requantiser_.load(load, from);
       case Memory::Acc: return load_rows<copy_words>(load, from, acc_.get(), lanes_, 0);
       default: return load_rows<widen_bytes>(load, from, acc_.get(), lanes_, 0);
     }
   }
 
-  void store(const Transfer& store, HostRows to) override {
+  void store(const Store& store, HostRows to) override {
+    if (store.requantise) return requantiser_.store(store, acc_.get(), to);
     const hn::Rebind<uint8_t, D> bytes;
     const size_t count = store.x_size * lanes_;
     const int32_t* from = &acc_[store.sram_base * lanes_];
@@ -82,7 +92,9 @@ class SimdDatapath final : public Datapath {
 
   void gemm(const Gemm& gemm, std::span<const MicroOp> uops) override {
     if (gemm.reset) return update<Reset, false>(gemm, uops, 0);
-    if (uops.size() == 1) {
+    if (diagonals_.are_in_use() && diagonals_.serve(gemm, uops))
+      return multiply_diagonals(gemm, uops);
+    if (uops.size() == 1 && gemm.combine == Combine::Add) {
       if (gemm.outer.count == 1 && gemm.inner.count == 1)
         return multiply_into_one<true>(gemm, uops[0]);
       if (batch_ == 1 && gemm.outer.dst == 0 && gemm.inner.dst == 0)
@@ -102,14 +114,13 @@ class SimdDatapath final : public Datapath {
   }
 
   std::vector<int32_t> peek(Memory buffer, uint32_t index) const override {
+    if (buffer == Memory::Param) return requantiser_.peek(index);
     if (buffer == Memory::Acc) return {&acc_[index * lanes_], &acc_[index * lanes_] + lanes_};
     std::vector<int32_t> values(buffer == Memory::Inp ? lanes_ : kBlock * kBlock);
     for (size_t i = 0; i < values.size(); ++i) {
-      const size_t out = i / kBlock;
-      const size_t vector = out / kLanes * kRowWords + i % kBlock / kPerWord;
       const int32_t word = buffer == Memory::Inp
                                ? inp_[(index * lanes_ + i) / kPerWord] ^ kBias
-                               : wgt_[index * kTileWords + vector * kLanes + out % kLanes];
+                               : wgt_[index * kTileWords + weight_word(i / kBlock, i % kBlock)];
       values[i] = word << (24 - i % kPerWord * 32 / kPerWord) >> 24;
     }
     return values;
@@ -121,6 +132,11 @@ class SimdDatapath final : public Datapath {
     if (!words) throw std::bad_alloc();
     std::fill_n(words.get(), count, value);
     return words;
+  }
+
+  // Where in its element the weight from input `in` to output `out` lies.
+  static constexpr size_t weight_word(size_t out, size_t in) {
+    return (out / kLanes * kRowWords + in / kPerWord) * kLanes + out % kLanes;
   }
 
   // Loads. Each of these turns values from DRAM into `count` words of a buffer.
@@ -192,7 +208,26 @@ class SimdDatapath final : public Datapath {
     }
   }
 
+  // The whole matrices are kept too, for a GEMM that mixes them with others.
+  HWY_NOINLINE void load_diagonals(const Transfer& load, HostRows from) {
+    constexpr size_t kValueBits = 32 / kPerWord;
+    diagonals_.load(load, from);
+    std::fill_n(&wgt_[load.sram_base * kTileWords], load.sram_count() * kTileWords, 0);
+    for (size_t index = load.sram_base; index < load.sram_base + load.sram_count(); ++index) {
+      VTAKIT_UNROLLED for (size_t i = 0; i < kBlock; ++i) {
+        const uint32_t bits = diagonals_.values()[index * kBlock + i] & ((1 << kValueBits) - 1);
+        wgt_[index * kTileWords + weight_word(i, i)] = int32_t(bits << i % kPerWord * kValueBits);
+      }
+    }
+  }
+
   // GEMM.
+
+  static HWY_INLINE void combine_into(int32_t* lanes, V product, Combine how) {
+    if (how == Combine::Add) product = hn::Add(hn::Load(D(), lanes), product);
+    if (how == Combine::Max) product = hn::Max(hn::Load(D(), lanes), product);
+    hn::Store(product, D(), lanes);
+  }
 
   // Without any planning, for programs that spend an instruction on each output.
   template <bool kOneStep>
@@ -229,15 +264,10 @@ class SimdDatapath final : public Datapath {
   }
 
   HWY_NOINLINE void multiply_planned(const Gemm& gemm, std::span<const MicroOp> uops) {
-    plan_.prepare(gemm, uops);
-    const auto [outer, inner] = plan_.repeats();
-    for (uint32_t o = 0; o < outer.count; ++o) {
-      for (uint32_t i = 0; i < inner.count; ++i) {
-        const MicroOp origin{o * outer.dst + i * inner.dst, o * outer.src + i * inner.src,
-                             o * outer.wgt + i * inner.wgt};
-        for (const auto terms : plan_.groups()) multiply<kMostRows>(origin, terms, plan_.rows());
-      }
-    }
+    plan_.prepare(gemm, uops, gemm.combine == Combine::Add);
+    combine_ = gemm.combine;
+    plan_.for_each_group([&](const MicroOp& origin, std::span<const MicroOp> terms)
+                             HWY_ATTR { multiply<kMostRows>(origin, terms, plan_.rows()); });
   }
 
   // Takes the rows in blocks of nearly equal height, since a short block wastes the multipliers.
@@ -300,14 +330,77 @@ class SimdDatapath final : public Datapath {
         }
       }
       int32_t* acc = &acc_[(origin.dst + terms[0].dst) * lanes_ + column];
+      const Combine how = combine_;
       VTAKIT_UNROLLED for (size_t r = 0; r < kRows; ++r) {
         VTAKIT_UNROLLED for (size_t c = 0; c < kColumns; ++c) {
           V sum = hn::Zero(D());
           VTAKIT_UNROLLED for (size_t way = 0; way < kWays; ++way) {
             sum = hn::Add(sum, hn::Sub(sums[r][c][way].total(), sums[kRows][c][way].total()));
           }
-          int32_t* lanes = acc + rows[r].dst * kBlock + c * kLanes;
-          hn::Store(hn::Add(hn::Load(D(), lanes), sum), D(), lanes);
+          combine_into(acc + rows[r].dst * kBlock + c * kLanes, sum, how);
+        }
+      }
+    }
+  }
+
+  HWY_NOINLINE void multiply_diagonals(const Gemm& gemm, std::span<const MicroOp> uops) {
+    plan_.prepare(gemm, uops, gemm.combine != Combine::Assign);
+    combine_ = gemm.combine;
+    plan_.for_each_group([&](const MicroOp& origin, std::span<const MicroOp> terms) HWY_ATTR {
+      if (combine_ == Combine::Max) return scale_rows<true>(origin, terms);
+      scale_rows<false>(origin, terms);
+    });
+  }
+
+  template <bool kTakesMax>
+  HWY_NOINLINE void scale_rows(const MicroOp& origin, std::span<const MicroOp> terms) {
+    constexpr size_t kRows = 4;
+    const std::span<const GemmPlan::Row> rows = plan_.rows();
+    size_t done = 0;
+    for (; done + kRows <= rows.size(); done += kRows) {
+      scale_block<kTakesMax, kRows>(origin, terms, &rows[done]);
+    }
+    for (; done < rows.size(); ++done) scale_block<kTakesMax, 1>(origin, terms, &rows[done]);
+  }
+
+  template <bool kTakesMax, size_t kRows>
+  HWY_INLINE void scale_block(const MicroOp& origin, std::span<const MicroOp> terms,
+                              const GemmPlan::Row* rows) {
+    const size_t element_words = batch_ * kRowWords;
+    const Loop& outer = plan_.sums()[0];
+    const Loop& inner = plan_.sums()[1];
+    const Combine how = combine_;
+    for (size_t column = 0; column < kBlock; column += kColumns * kLanes) {
+      const int32_t* inputs[kRows];
+      V results[kRows][kColumns];
+      VTAKIT_UNROLLED for (size_t r = 0; r < kRows; ++r) {
+        inputs[r] = &inp_[rows[r].src * kRowWords + column / kPerWord];
+        VTAKIT_UNROLLED for (V& result : results[r]) result =
+            hn::Set(D(), kTakesMax ? INT32_MIN : 0);
+      }
+      for (uint32_t o = 0; o < outer.count; ++o) {
+        uint32_t src = origin.src + o * outer.src;
+        uint32_t wgt = origin.wgt + o * outer.wgt;
+        for (uint32_t i = 0; i < inner.count; ++i, src += inner.src, wgt += inner.wgt) {
+          for (const MicroOp& term : terms) {
+            const size_t at = (src + term.src) * element_words;
+            const int32_t* diagonal = diagonals_.values() + (wgt + term.wgt) * kBlock + column;
+            VTAKIT_UNROLLED for (size_t c = 0; c < kColumns; ++c) {
+              const V weights = hn::LoadU(D(), diagonal + c * kLanes);
+              VTAKIT_UNROLLED for (size_t r = 0; r < kRows; ++r) {
+                const V product =
+                    hn::Mul(Dot<D>::inputs_in(inputs[r] + at + c * kLanes / kPerWord), weights);
+                V& result = results[r][c];
+                result = kTakesMax ? hn::Max(result, product) : hn::Add(result, product);
+              }
+            }
+          }
+        }
+      }
+      int32_t* acc = &acc_[(origin.dst + terms[0].dst) * lanes_ + column];
+      VTAKIT_UNROLLED for (size_t r = 0; r < kRows; ++r) {
+        VTAKIT_UNROLLED for (size_t c = 0; c < kColumns; ++c) {
+          combine_into(acc + rows[r].dst * kBlock + c * kLanes, results[r][c], how);
         }
       }
     }
@@ -365,6 +458,9 @@ class SimdDatapath final : public Datapath {
   Words wgt_;  // [element][output / kLanes][word][output % kLanes]
   Words acc_;
   GemmPlan plan_;
+  Combine combine_ = Combine::Add;  // Of the planned GEMM.
+  Diagonals diagonals_;
+  SimdRequantiser<D> requantiser_;
 };
 
 std::unique_ptr<Datapath> make(const Config& config) {

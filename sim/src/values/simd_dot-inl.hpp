@@ -33,6 +33,15 @@ class Dot {
   static HWY_INLINE V words(const int8_t* values) {
     return hn::BitCast(D(), hn::LoadU(hn::Repartition<int8_t, D>(), values));
   }
+  /// A word of inputs that are all `value`.
+  static constexpr int32_t input_word(int8_t value) {
+    return int32_t(uint8_t(value) * 0x01010101U) ^ kInputBias;
+  }
+  /// One vector of the inputs that these words hold, a lane each.
+  static HWY_INLINE V inputs_in(const int32_t* words) {
+    const auto bytes = hn::LoadU(hn::Rebind<uint8_t, D>(), reinterpret_cast<const uint8_t*>(words));
+    return hn::Sub(hn::PromoteTo(D(), bytes), hn::Set(D(), 128));
+  }
   // Highway 1.0.3 has no such operation, and does not enable the intrinsic.
   HWY_INLINE void add(V inputs, V weights) {
     asm("%{evex%} vpdpbusd %2, %1, %0" : "+v"(sum_.raw) : "v"(inputs.raw), "v"(weights.raw));
@@ -64,6 +73,13 @@ class Dot {
   static HWY_INLINE V words(const int8_t* values) {
     return hn::BitCast(D(),
                        hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(), values)));
+  }
+  static constexpr int32_t input_word(int8_t value) { return int32_t(uint16_t(value) * 0x10001U); }
+  static HWY_INLINE V inputs_in(const int32_t* words) {
+    const hn::Rebind<int16_t, D> halves;
+    const hn::Repartition<uint8_t, decltype(halves)> bytes;  // Which may alias the words.
+    return hn::PromoteTo(
+        D(), hn::BitCast(halves, hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(words))));
   }
   HWY_INLINE void add(V inputs, V weights) {
     low_ = hn::ReorderWidenMulAccumulate(D(), hn::BitCast(Halves(), inputs),

@@ -16,6 +16,8 @@ constexpr std::string_view name(Memory memory) { return kMemoryNames.at(size_t(m
 
 inline constexpr std::array kBuffers{Memory::Uop, Memory::Wgt, Memory::Inp, Memory::Acc,
                                      Memory::Param};
+/// Where a buffer stands in kBuffers.
+constexpr size_t place_of(Memory buffer) { return std::min(size_t(buffer), kBuffers.size() - 1); }
 /// The on-chip buffer behind a memory.
 constexpr Memory buffer_of(Memory memory) {
   if (memory == Memory::Out || memory == Memory::Acc8Bit) return Memory::Acc;

@@ -17,8 +17,8 @@ struct HostRows {
   size_t stride = 0;  ///< In bytes.
 };
 
-/// The input, weight and accumulator buffers, and what instructions do to them: values alone,
-/// without time or checks. Instructions must be legal, in range and not empty.
+/// Every buffer but that of micro-ops, and what instructions do to them: values alone, without
+/// time or checks. Instructions must be legal, in range and not empty.
 class Datapath {
  public:
   Datapath() = default;
@@ -29,13 +29,13 @@ class Datapath {
   /// The instruction set that it computes with, such as "AVX2", or "scalar" for the reference.
   virtual std::string instruction_set() const = 0;
 
-  virtual void load(const Transfer& load, HostRows from) = 0;
-  virtual void store(const Transfer& store, HostRows to) = 0;
+  virtual void load(const Load& load, HostRows from) = 0;
+  virtual void store(const Store& store, HostRows to) = 0;
   /// `uops` are those from the instruction's uop_begin to its uop_end.
   virtual void gemm(const Gemm& gemm, std::span<const MicroOp> uops) = 0;
   virtual void alu(const Alu& alu, std::span<const MicroOp> uops) = 0;
 
-  /// The values of one element, in DRAM's order.
+  /// The values of one element, in DRAM's order. A record of parameters has two 32-bit words.
   virtual std::vector<int32_t> peek(Memory buffer, uint32_t index) const = 0;
 };
 
