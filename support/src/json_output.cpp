@@ -3,6 +3,13 @@
 #include "vtakit/support/json.hpp"
 
 namespace vtakit {
+namespace {
+
+std::string dump(const nlohmann::ordered_json& value, int indent) {
+  return value.dump(indent, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+}  // namespace
 
 struct JsonOutput::Tree {
   nlohmann::ordered_json value;
@@ -17,9 +24,6 @@ struct JsonOutput::Tree {
   static nlohmann::ordered_json take(JsonOutput& from) {
     if (from.tree_.use_count() > 1) return from.tree_->value;
     return std::move(from.tree_->value);
-  }
-  std::string dump(int indent) const {
-    return value.dump(indent, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
   }
 };
 
@@ -42,7 +46,7 @@ JsonOutput::JsonOutput(std::vector<JsonOutput> items)
 // The library's own one-line form has no blanks, and scripts search for `"ok": true`. So this joins
 // the lines of its other form. A newline inside a string is escaped, and is never met here.
 std::string JsonOutput::line() const {
-  std::string text = tree_->dump(0);
+  std::string text = dump(tree_->value, 0);
   for (size_t at = text.find(",\n"); at != std::string::npos; at = text.find(",\n", at)) {
     text[at + 1] = ' ';
   }
@@ -50,8 +54,8 @@ std::string JsonOutput::line() const {
   return text;
 }
 
-std::string JsonOutput::indented() const { return tree_->dump(1) + "\n"; }
+std::string JsonOutput::indented() const { return dump(tree_->value, 1) + "\n"; }
 
-std::string json_string(std::string_view text) { return JsonOutput(text).line(); }
+std::string json_string(std::string_view text) { return dump(text, -1); }
 
 }  // namespace vtakit
