@@ -200,4 +200,23 @@ TEST_CASE("a chain that grows keeps its inputs and its results") {
   trial.expect(y, values);
 }
 
+TEST_CASE("a chain's executable is made anew only for a constant that has been written") {
+  Trial trial(0);
+  const Array first = Numbers{DType::Int8, {1, 2}, {1, 2}}.array();
+  const Array second = Numbers{DType::Int8, {1, 2}, {2, 1}}.array();
+  const Tensor x = trial.chain.input(DType::Int8, {2, 1});
+  const Tensor w = trial.chain.constant(first);
+  matmul(x, w);
+  const auto constant_in = [&](const Executable& executable) {
+    return Array(executable.values.at(trial.chain.id_of(w)).constant.value().view);
+  };
+  const auto before = trial.chain.executable();
+  trial.chain.write(x, Array(DType::Int8, {2, 1}));
+  CHECK(trial.chain.executable() == before);
+
+  trial.chain.write(w, second);
+  CHECK(constant_in(*trial.chain.executable()) == second);
+  CHECK(constant_in(*before) == first);
+}
+
 }  // namespace vtakit::ops::test

@@ -167,6 +167,27 @@ def test_a_failed_run_leaves_no_result():
     assert_array_equal(y.read(), [20, -2])
 
 
+def test_a_failed_run_leaves_no_result_once_the_chain_has_grown():
+    chain = vtakit.Chain(vtakit.Device())
+    x = chain.input("int8", (2,))
+    y = vtakit.divide(100, x)
+    x.write(i8([5, -50]))
+    chain.run()
+    later = chain.input("int8", (2,))
+    with pytest.raises(vtakit.Error, match="never written"):
+        chain.run()
+    assert_array_equal(y.read(), [20, -2])  # That run never began.
+
+    later.write(i8([1, 1]))
+    x.write(i8([5, 0]))
+    with pytest.raises(vtakit.Error, match="the divisor"):
+        chain.run()
+    vtakit.add(x, later)
+    assert chain.programs
+    with pytest.raises(vtakit.Error, match="no values"):
+        y.read()
+
+
 @pytest.mark.parametrize("mistake", [{"padding": 1}, {"bias": i8([1] * 3)}, {"shift": 300}])
 def test_a_call_that_raises_leaves_its_chain_as_it_was(draw, mistake):
     def cycles(fails_first):

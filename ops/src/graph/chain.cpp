@@ -31,6 +31,7 @@ struct Chain::State {
     executable.reset();
     compiled = std::move(fresh);
     compiled_values = graph->values.size();
+    has_newer_constants = false;
     return *compiled;
   }
 
@@ -52,11 +53,18 @@ struct Chain::State {
     return *executor;
   }
 
+  bool is_spoilt(const Value& value) const {
+    return value.source != Source::User && executor && executor->has_failed();
+  }
+
   void unload() {
     for (ValueId id = 0; executor && id < compiled_values; ++id) {
       const Value& value = graph->values[id];
-      if (value.constant || !executor->has_values(id) || !graph->is_held(id)) continue;
-      waiting.try_emplace(id, executor->read(id, value.shape));
+      if (is_spoilt(value)) {
+        waiting.erase(id);
+      } else if (!value.constant && executor->has_values(id) && graph->is_held(id)) {
+        waiting.try_emplace(id, executor->read(id, value.shape));
+      }
     }
     executor.reset();
   }
@@ -72,7 +80,7 @@ struct Chain::State {
   std::optional<Executor> executor;
   /// Inputs that the executor has yet to get, and the results of an earlier executor.
   std::map<ValueId, Array> waiting;
-  bool last_run_failed = false;
+  bool has_newer_constants = false;  // Than those of `compiled`, or of what is lowered from it.
 };
 
 Tensor Tensor::with_iwl(std::optional<int> iwl) const {
@@ -112,6 +120,7 @@ void Chain::write(const Tensor& input, const View& values) {
   const ValueId id = state.graph->id_of(input);
   if (state.device == nullptr) refuse("a chain without a device holds no values");
   state.graph->accept(input, values);
+  if (state.graph->values[id].constant) state.has_newer_constants = true;
   if (state.executor && state.is_compiled()) return state.executor->write(id, values);
   state.waiting.insert_or_assign(id, Array(values));
 }
@@ -119,11 +128,7 @@ void Chain::write(const Tensor& input, const View& values) {
 void Chain::prepare() { state_->load(); }
 
 RunResult Chain::run() {
-  Executor& executor = state_->load();
-  executor.require_inputs();
-  state_->last_run_failed = true;
-  RunResult result = executor.run();
-  state_->last_run_failed = false;
+  RunResult result = state_->load().run();
   state_->waiting.clear();
   return result;
 }
@@ -133,9 +138,7 @@ Array Chain::read(const Tensor& tensor) const {
   const ValueId id = state.graph->id_of(tensor);
   const Value& value = state.graph->values[id];
   if (state.device == nullptr) refuse("a chain without a device holds no values");
-  if (value.source != Source::User && state.last_run_failed) {
-    refuse("the tensor has no values: the last run failed");
-  }
+  if (state.is_spoilt(value)) refuse("the tensor has no values: the last run failed");
   if (const auto waiting = state.waiting.find(id); waiting != state.waiting.end()) {
     return Array(waiting->second).reshaped(tensor.shape());
   }
@@ -154,11 +157,17 @@ FixedArray Chain::read_fixed(const Tensor& tensor) const {
 }
 
 std::shared_ptr<const Executable> Chain::executable() {
-  auto copy = std::make_shared<Executable>(*state_->lower());
-  for (ValueId id = 0; id < state_->compiled_values; ++id) {  // They may have been written since.
-    copy->values[id].constant = state_->graph->values[id].constant;
+  State& state = *state_;
+  state.lower();
+  if (state.has_newer_constants) {  // Others may hold the present one, so it must not change.
+    auto renewed = std::make_shared<Executable>(*state.executable);
+    for (ValueId id = 0; id < state.compiled_values; ++id) {
+      renewed->values[id].constant = state.graph->values[id].constant;
+    }
+    state.executable = std::move(renewed);
+    state.has_newer_constants = false;
   }
-  return state_->executable = copy;
+  return state.executable;
 }
 
 ValueId Chain::id_of(const Tensor& tensor) const { return state_->graph->id_of(tensor); }

@@ -6,6 +6,7 @@
 #include "run/packing.hpp"
 #include "run/rearrange.hpp"
 #include "vtakit/isa/codec.hpp"
+#include "vtakit/isa/transfer_rows.hpp"
 
 namespace vtakit::ops {
 namespace {
@@ -49,19 +50,16 @@ Executor::Executor(Device& device, std::shared_ptr<const Executable> executable)
 
 // Moves each LOAD and STORE from the region that it was written for to that region's buffer.
 Program Executor::linked(const Program& program) const {
-  const std::vector<Executable::Region>& regions = executable_->regions;
   Program moved = program;
   for (RawInstruction& raw : moved.instructions) {
-    const Transfer transfer = transfer_of(raw);
-
-    if (!is_transfer(raw) || transfer.memory == Memory::Uop || transfer.x_size == 0) continue;
-    const uint32_t element_bytes = program.config.element_bytes(transfer.memory);
-    const uint64_t address = uint64_t{transfer.dram_base} * element_bytes;
-    const auto after = std::ranges::upper_bound(regions, address, {}, &Executable::Region::address);
-    if (after == regions.begin()) refuse("the program uses memory that it does not declare");
-    const auto index = size_t(after - regions.begin() - 1);
-    const uint64_t placed = buffers_[index].address() + (address - regions[index].address);
-    kFixedSlot<Field::DramBase>.set(raw, uint32_t(placed / element_bytes));
+    const std::optional<DramRows> rows = rows_of(raw, program.config, {});
+    const Memory memory = transfer_of(raw).memory;
+    if (!rows || memory == Memory::Uop) continue;
+    const std::optional<size_t> region = executable_->region_at(rows->address);
+    if (!region) refuse("the program uses memory that it does not declare");
+    const uint64_t offset = rows->address - executable_->regions[*region].address;
+    const uint64_t placed = buffers_[*region].address() + offset;
+    kFixedSlot<Field::DramBase>.set(raw, uint32_t(placed / program.config.element_bytes(memory)));
   }
   return moved;
 }
@@ -120,6 +118,7 @@ void Executor::require_inputs() const {
 
 RunResult Executor::run() {
   require_inputs();
+  has_failed_ = true;
   RunResult total;
   for (size_t i = 0; i < launches_.size(); ++i) {
     const Executable::Stage& stage = executable_->stages[i];
@@ -134,6 +133,7 @@ RunResult Executor::run() {
   for (const auto& [id, domain] : executable_->checks) {
     require_domain(read(id, executable_->values[id].shape), domain);
   }
+  has_failed_ = false;
   return total;
 }
 

@@ -170,10 +170,9 @@ class Validator {
       return;
     }
     const uint64_t bytes = config_.element_bytes(transfer.memory);
-    const auto after = std::ranges::upper_bound(regions(), transfer.dram_base * bytes, {},
-                                                &Executable::Region::address);
-    if (after == regions().begin() ||
-        end * bytes > after[-1].address + page_above(after[-1].bytes)) {
+    const std::optional<size_t> region = executable_.region_at(transfer.dram_base * bytes);
+    if (!region ||
+        end * bytes > regions()[*region].address + page_above(regions()[*region].bytes)) {
       refuse("it reaches outside its region of memory");
     }
   }

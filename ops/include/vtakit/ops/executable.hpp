@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,6 +92,13 @@ struct Executable {
     ValueId of = 0;
     DomainCheck domain;
   };
+
+  /// The last region that starts at or before an address, if there is one.
+  std::optional<size_t> region_at(uint64_t address) const {
+    const auto after = std::ranges::upper_bound(regions, address, {}, &Region::address);
+    if (after == regions.begin()) return std::nullopt;
+    return size_t(after - regions.begin() - 1);
+  }
 
   Design design;
   Target target = Target::Vtakit;

@@ -21,10 +21,11 @@ class Executor {
 
   /// The values must be as many as the value has, and of its type.
   void write(ValueId id, const View& values);
-  /// Throws Error if an input was never written.
-  void require_inputs() const;
-  /// Does so too, and throws Error if a DomainCheck fails.
+  /// Throws Error if a DomainCheck fails or, before it does anything, if an input was never
+  /// written.
   RunResult run();
+  /// Whether the last run that began has thrown, so that its results mean nothing.
+  bool has_failed() const { return has_failed_; }
   bool has_values(ValueId id) const { return contents_[id].version != 0; }
   /// Under any shape with as many values.
   Array read(ValueId id, const Shape& shape) const;
@@ -43,6 +44,7 @@ class Executor {
   };
 
   Program linked(const Program& program) const;
+  void require_inputs() const;
   void pack_copies(ValueId id, const View& values);
   void perform(const Executable::HostWork& work);
 
@@ -51,6 +53,7 @@ class Executor {
   std::vector<Buffer> buffers_;
   std::vector<Contents> contents_;
   std::vector<std::optional<LoadedProgram>> launches_;  // Of each stage.
+  bool has_failed_ = false;
 };
 
 }  // namespace vtakit::ops
