@@ -21,15 +21,13 @@ Spans pieces_of(const Case& recorded) {
       allocated.add_pages(blob.address(), blob.end());
       if (blob.size() != 0) pieces.add_pages(blob.address() / alignment * alignment, blob.end());
     }
-    size_t index = 0;
-    for (const RawInstruction& raw : recorded.instructions(i)) {
-      const auto rows = rows_of(raw, config, recorded.runs[i].base);
-      ++index;
-      if (!rows || allocated.reach(rows->address) >= rows->end()) continue;
-      for (uint64_t row = 0, at = rows->address; row < rows->count; ++row, at += rows->stride) {
-        if (allocated.reach(at) >= at + rows->row_bytes) continue;
-        throw Fault({{Severity::Error, FaultKind::DramRange, uint32_t(index - 1),
-                      fmt::format("it uses DRAM {:#x}, outside the allocated pages", at)}});
+    const std::vector<RawInstruction> instructions = recorded.instructions(i);
+    for (uint32_t index = 0; index < instructions.size(); ++index) {
+      const auto rows = rows_of(instructions[index], config, recorded.runs[i].base);
+      if (!rows) continue;
+      if (const std::optional<uint64_t> gap = allocated.first_gap(*rows)) {
+        throw Fault({{Severity::Error, FaultKind::DramRange, index,
+                      fmt::format("it uses DRAM {:#x}, outside the allocated pages", *gap)}});
       }
       pieces.add_pages(rows->address, rows->end());
     }

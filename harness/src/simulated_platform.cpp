@@ -30,8 +30,7 @@ std::optional<Diagnostic> SimulatedPlatform::check_flushed() {
                       read_register(reg::kInstructionCount)};
   const Bases bases = reg::read_bases([this](uint32_t offset) { return read_register(offset); });
 
-  const uint64_t code_bytes = uint64_t{launch.count} * sizeof(RawInstruction);
-  if (const auto finding = memory_.find_unflushed(launch.address, code_bytes)) {
+  if (const auto finding = memory_.find_unflushed(launch.address, launch.end() - launch.address)) {
     const auto index = uint32_t((finding->first - launch.address) / sizeof(RawInstruction));
     return Diagnostic{Severity::Error, FaultKind::Unflushed, index,
                       explain_unflushed("lies at", *finding)};

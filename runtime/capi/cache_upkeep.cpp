@@ -5,15 +5,10 @@
 namespace vtakit::capi {
 
 void CacheUpkeep::before_launch(const Bases& bases, const Launch& launch) {
-  used_pages_.add_pages(launch.address,
-                        launch.address + uint64_t{launch.count} * sizeof(RawInstruction));
+  used_pages_.add_pages(launch.address, launch.end());
   for_each_transfer(heap_, config_, bases, launch, [&](const LaunchTransfer& transfer) {
-    const DramRows& rows = transfer.rows;
-    used_pages_.add_pages(rows.address, rows.end());
-    for (uint32_t row = 0; transfer.is_store() && row < rows.count; ++row) {
-      const uint64_t address = rows.address + row * rows.stride;
-      stored_bytes_.add(address, address + rows.row_bytes);
-    }
+    used_pages_.add_pages(transfer.rows.address, transfer.rows.end());
+    if (transfer.is_store()) stored_bytes_.add(transfer.rows);
   });
   for (const auto& [end, begin] : used_pages_.by_end()) heap_.flush_managed(begin, end);
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "vtakit/driver/launch_contents.hpp"
 #include "vtakit/isa/transfer_rows.hpp"
 
 namespace vtakit::capi {
@@ -28,16 +29,13 @@ std::vector<Blob> Recording::read_pages(const Spans& pages, bool only_changed) {
 
 void Recording::before_launch(const Bases& bases, const Launch& launch) {
   if (has_ended_) return;
-  uint64_t address = launch.address;
-  for (uint32_t i = 0; i < launch.count; ++i, address += sizeof(RawInstruction)) {
-    RawInstruction raw;
-    if (!dram_.read(address, std::as_writable_bytes(std::span(&raw, 1)))) break;
+  for_each_instruction(dram_, launch, [&](uint32_t /*index*/, const RawInstruction& raw) {
     const auto rows = rows_of(raw, case_.config, bases);
-    if (!rows) continue;
+    if (!rows) return;
     used_.add_pages(rows->address, rows->end());
     if (opcode_of(raw) == Opcode::Store) stored_.add_pages(rows->address, rows->end());
-  }
-  used_.add_pages(launch.address, address);
+  });
+  used_.add_pages(launch.address, launch.end());
   case_.runs.push_back({read_pages(used_, true), bases, launch, {}, false});
 }
 

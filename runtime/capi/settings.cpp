@@ -42,8 +42,7 @@ Settings read_environment() {
   if (settings.device.config_version != HardwareVersion::V0_0_2) {
     throw Error(
         "VTAKIT_CONFIG: the file has an HW_VER before 0.0.2, and libvta runs only the instructions "
-        "of "
-        "0.0.2. Use TVM 0.8 or newer; for a program built with vtakit's headers, set HW_VER to "
+        "of 0.0.2. Use TVM 0.8 or newer; for a program built with vtakit's headers, set HW_VER to "
         "0.0.2");
   }
 

@@ -13,7 +13,7 @@
 namespace vtakit {
 namespace {
 
-using Schedule = std::array<std::deque<Retirement>, kModules.size()>;
+using Timetable = std::array<std::deque<Retirement>, kModules.size()>;
 
 // What one instruction wrote in the model.
 struct Effects {
@@ -188,8 +188,8 @@ class Lockstep {
 };
 
 // Takes the model's retirement that goes with the RTL's.
-Retirement take(Schedule& schedule, const Retirement& retired) {
-  std::deque<Retirement>& queue = schedule[size_t(retired.module)];
+Retirement take(Timetable& timetable, const Retirement& retired) {
+  std::deque<Retirement>& queue = timetable[size_t(retired.module)];
   if (queue.empty() || queue.front().launch != retired.launch ||
       queue.front().index != retired.index || queue.front().bits != retired.bits) {
     throw Error(fmt::format("run {}: the RTL's {} module retired instruction {} out of turn",
@@ -200,8 +200,8 @@ Retirement take(Schedule& schedule, const Retirement& retired) {
   return expected;
 }
 
-void require_empty(const Schedule& schedule) {
-  for (const std::deque<Retirement>& left : schedule) {
+void require_empty(const Timetable& timetable) {
+  for (const std::deque<Retirement>& left : timetable) {
     if (left.empty()) continue;
     throw Error(fmt::format("run {}: the RTL never retired instruction {}", left.front().launch,
                             left.front().index));
@@ -235,16 +235,16 @@ Verification verify(const Case& recorded, DeviceOptions options) {
 
   // A faulty program has no one right result, so the model first runs it alone.
   Verification result;
-  Schedule schedule;
+  Timetable timetable;
   Device model = open_device(for_model(options));
   simulation_of(model).observe(
-      [&](const Retirement& retired) { schedule[size_t(retired.module)].push_back(retired); });
+      [&](const Retirement& retired) { timetable[size_t(retired.module)].push_back(retired); });
   result.model = replay(recorded, model);
   if (result.model.faulted_run) return result;
 
   Lockstep lockstep(recorded, options, simulation_of(rtl));
   simulation_of(rtl).observe([&](const Retirement& retired) {
-    const Retirement expected = take(schedule, retired);
+    const Retirement expected = take(timetable, retired);
     const bool on_time = expected.start == retired.start && expected.end == retired.end;
     if (!on_time && !result.drift && !options.simulation.stall_seed) {
       result.drift = {expected, retired};
@@ -257,7 +257,7 @@ Verification verify(const Case& recorded, DeviceOptions options) {
         recorded, rtl,
         {.after_launch = [&](size_t run) { lockstep.launch(run); },
          .after_run = [&](size_t, const Case::Run&, const CaseMemory&) { lockstep.end_run(); }});
-    if (result.rtl.ok()) require_empty(schedule);
+    if (result.rtl.ok()) require_empty(timetable);
   } catch (const Difference& difference) {
     result.difference = difference;
   } catch (const Error& error) {

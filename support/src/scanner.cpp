@@ -23,7 +23,7 @@ size_t blank_size(std::string_view text) {
 }
 
 // One column for each character, and nothing that a terminal would act on.
-std::string printable(std::string_view text) {
+std::string as_ascii(std::string_view text) {
   std::string shown;
   for (const char c : text) {
     if (!continues_character(c)) shown += c == '\t' ? ' ' : c >= ' ' && c <= '~' ? c : '?';
@@ -212,12 +212,12 @@ int64_t Scanner::item(const Names& names, std::string_view what, int64_t lowest,
 void Scanner::refuse(size_t at, std::string_view problem) const {
   constexpr size_t kContext = 90;
   constexpr size_t kLongestProblem = 400;  // It may quote a name of any length.
-  const std::string before = printable(line_.substr(0, at));
+  const std::string before = as_ascii(line_.substr(0, at));
   const std::string_view near =
       std::string_view(before).substr(before.size() - std::min(before.size(), kContext));
   throw Error(fmt::format("{0}:{1}: {2}\n{0:>7} | {3}{4}\n        | {5:>{6}}", number_,
                           before.size() + 1, problem.substr(0, kLongestProblem), near,
-                          printable(line_.substr(at, kContext)), '^', near.size() + 1));
+                          as_ascii(line_.substr(at, kContext)), '^', near.size() + 1));
 }
 
 void Scanner::refuse_next(std::string_view what) {
@@ -225,8 +225,8 @@ void Scanner::refuse_next(std::string_view what) {
   if (!at_end()) {
     const std::string_view token =
         rest().substr(0, std::max<size_t>(letters_and_digits().size(), 1));
-    found = token == printable(token) ? fmt::format("\"{}\"", token)
-                                      : "a character that is not printable ASCII";
+    found = token == as_ascii(token) ? fmt::format("\"{}\"", token)
+                                     : "a character that is not printable ASCII";
     if (token == ";" || token == "/") found += " (a comment starts with #)";
   }
   refuse(next_, fmt::format("expected {}, found {}", what, found));

@@ -43,8 +43,7 @@ class LoadBitstream {
     arguments.require("file");
     arguments.option("--clock", "MHZ", "The FPGA's first clock [what the design was built for]",
                      [this](const std::string& typed) {
-                       clock_mhz_ =
-                           uint32_t(Arguments::parse_number(typed, 1, kFastestFpgaClockMhz));
+                       clock_mhz_ = uint32_t(parse_number(typed, 1, kFastestFpgaClockMhz));
                      });
     arguments.flag("--json", json_, "Print one JSON object");
     device_flags(arguments, device_, {OptionGroup::Board});

@@ -57,8 +57,8 @@ class Fuzz {
   void parse_seeds(std::string_view range) {
     const size_t dots = range.find("..");
     const std::string_view last = dots == std::string_view::npos ? range : range.substr(dots + 2);
-    campaign_.first_seed = Arguments::parse_number(range.substr(0, dots), 0, UINT64_MAX);
-    campaign_.last_seed = Arguments::parse_number(last, campaign_.first_seed, UINT64_MAX);
+    campaign_.first_seed = parse_number(range.substr(0, dots), 0, UINT64_MAX);
+    campaign_.last_seed = parse_number(last, campaign_.first_seed, UINT64_MAX);
     has_seeds_ = true;
   }
 

@@ -68,8 +68,7 @@ class Gemm {
     arguments.flag("--csv", csv_, "Print GEMX's two DATA_CSV lines");
     arguments.footer(
         "C is exact: int32 for int8, or int64 where that may be needed. After --post-scale it has "
-        "the "
-        "type of A and B.");
+        "the type of A and B.");
     tuning_flags(arguments, tuning_);
     device_flags(arguments, device_);
   }

@@ -37,10 +37,9 @@ class InferCommand {
     arguments.option("-o,--out", "FILE.npy", "Save the output; repeat it for further outputs",
                      add_output, true);
     arguments.text("--labels", "FILE", labels_file_, "Print the best classes, by these names");
-    arguments.option("--top", "N", "How many of them [5, or 1 for several samples]",
-                     [this](const std::string& typed) {
-                       top_ = size_t(Arguments::parse_number(typed, 1, INT32_MAX));
-                     });
+    arguments.option(
+        "--top", "N", "How many of them [5, or 1 for several samples]",
+        [this](const std::string& typed) { top_ = size_t(parse_number(typed, 1, INT32_MAX)); });
     arguments.number("--jobs", jobs_, "Samples to simulate at once", 1, 1024);
     arguments.flag("--json", json_, "Print one JSON object");
     arguments.heading("Seeing the first sample");

@@ -74,7 +74,7 @@ void ImageOptions::declare(Arguments& arguments) {
   arguments.heading("Images");
   arguments.option("--resize", "N", "The shorter side before the crop [the model's x 256 / 224]",
                    [this](const std::string& typed) {
-                     shorter_side_ = uint32_t(Arguments::parse_number(typed, 1, UINT16_MAX));
+                     shorter_side_ = uint32_t(parse_number(typed, 1, UINT16_MAX));
                    });
   arguments.choice("--crop", crop_, kCropNames, "What to keep; none stretches the whole image");
   arguments.option("--mean", "R,G,B", "To subtract from pixels of 0 to 1 [0.485,0.456,0.406]",

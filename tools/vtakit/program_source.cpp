@@ -16,7 +16,7 @@ LooseFile parse_loose_file(const std::string& typed) {
                            !std::filesystem::exists(typed);
   if (!has_address) return {.path = typed};
   return {.path = typed.substr(0, at),
-          .address = uint32_t(Arguments::parse_number(typed.substr(at + 1), 0, UINT32_MAX))};
+          .address = uint32_t(parse_number(typed.substr(at + 1), 0, UINT32_MAX))};
 }
 
 }  // namespace

@@ -25,11 +25,9 @@ class Tune {
         fmt::format("Fit a network first, and write it to --predictor [{}]", kPredictorFile));
     arguments.number("--shapes", fit_.shapes, "Random workloads to fit on");
     arguments.number("--schedules", fit_.schedules, "Measurements of each");
-    arguments.option("--assumed-latency", "N",
-                     "Rank for this memory latency, not for the back end's",
-                     [this](const std::string& text) {
-                       assumed_latency_ = Arguments::parse_number(text, 1, UINT32_MAX);
-                     });
+    arguments.option(
+        "--assumed-latency", "N", "Rank for this memory latency, not for the back end's",
+        [this](const std::string& text) { assumed_latency_ = parse_number(text, 1, UINT32_MAX); });
     tuning_flags(arguments, tuning_);
     device_flags(arguments, options_);
   }

@@ -69,10 +69,6 @@ void Arguments::choose(const std::string& name, const std::vector<std::string>& 
          [names, set](const std::string& typed) { set(parse_choice(typed, names)); });
 }
 
-uint64_t Arguments::parse_number(std::string_view text, uint64_t lowest, uint64_t highest) {
-  return vtakit::parse_number(text, lowest, highest);
-}
-
 int main(int argc, char** argv, const std::string& summary,
          const std::function<void(Arguments&)>& declare) {
   const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;

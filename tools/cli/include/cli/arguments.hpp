@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "vtakit/support/numbers.hpp"
+
 namespace CLI {
 class App;
 }
@@ -60,9 +62,6 @@ class Arguments {
   }
   void choose(const std::string& name, const std::vector<std::string>& names, size_t preset,
               const std::string& help, const std::function<void(size_t)>& set);
-
-  /// Decimal, or hexadecimal after 0x. Throws Error.
-  static uint64_t parse_number(std::string_view text, uint64_t lowest, uint64_t highest);
 
  private:
   CLI::App* app_;
