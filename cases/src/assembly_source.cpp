@@ -70,9 +70,9 @@ class Parser {
   RunSource& run() { return source_.runs.back(); }
 
   bool is_row(const std::string& first_word) const {
-    if (!open_ || is_mnemonic(first_word)) return false;
+    if (!open_) return false;
     if (first_word.empty()) return true;
-    if (!open_->holds_micro_ops) return source_.constant(first_word).has_value();
+    if (!open_->holds_micro_ops) return source_.constant(first_word) || is_record(first_word);
     return std::ranges::any_of(kFields, [&](const FieldSpec& spec) {
       return spec.in(Format::MicroOp) && spec.name == first_word;
     });
@@ -142,7 +142,7 @@ class Parser {
     do {
       const size_t at = line.position();
       const std::string name = line.word("the constant's name");
-      if (is_mnemonic(name)) line.refuse(at, fmt::format("\"{}\" is an instruction", name));
+      if (is_reserved(name)) line.refuse(at, fmt::format("\"{}\" is an instruction", name));
       if (source_.constant(name) || labels_.contains(name)) refuse_again(line, at, name);
       line.expect("=");
       const int64_t value = line.expression(names_);
@@ -242,9 +242,26 @@ class Parser {
   void read_row(Line& line) {
     if (open_->is_filled) line.refuse(line.position(), "fill has already given these values");
     if (open_->holds_micro_ops) return open_->append(assemble_micro_op(codec_, line, names_));
+    if (const std::string word = line.peek_word(); is_record(word) && !source_.constant(word)) {
+      return read_records(line);
+    }
     for (const Type& type = *open_->type; !line.at_end();) {
       open_->append(line.item(names_, type.name, type.lowest, type.highest));
     }
+  }
+
+  void read_records(Line& line) {
+    std::vector<std::byte>& bytes = open_->block->bytes;
+    const Line origin = line;
+    if (bytes.size() % sizeof(requantiser::Record) != 0) {
+      line.refuse(line.position(),
+                  fmt::format("a record starts at a multiple of 8 bytes, but {} come before it",
+                              bytes.size()));
+    }
+    const auto records = assemble_records(source_.config, line, names_);
+    const auto packed = std::as_bytes(std::span(records));
+    require_room(bytes.size() + packed.size(), origin);
+    bytes.insert(bytes.end(), packed.begin(), packed.end());
   }
 
   void close_block() {
@@ -263,13 +280,17 @@ class Parser {
     open_.reset();
   }
 
-  // A count costs a few characters to write, and the host its every byte.
-  void add_bytes(uint64_t bytes, Line origin) {
+  void add_bytes(uint64_t bytes, const Line& origin) {
+    require_room(bytes, origin);
     bytes_ += bytes;
-    if (bytes_ <= kMostCaseBytes) return;
+  }
+
+  // A count costs a few characters to write, and the host its every byte.
+  void require_room(uint64_t bytes, Line origin) const {
+    if (bytes_ + bytes <= kMostCaseBytes) return;
     origin.refuse(origin.position(),
-                  fmt::format("this brings the data to {} bytes; the limit is {} GiB", bytes_,
-                              kMostCaseBytes >> 30));
+                  fmt::format("this brings the data to {} bytes; the limit is {} GiB",
+                              bytes_ + bytes, kMostCaseBytes >> 30));
   }
 
   void add_instruction(Line& line) {

@@ -38,6 +38,14 @@ bool touches(const Spans& spans, const Blob& blob) {
   return next != spans.by_end().end() && next->second < blob.end();
 }
 
+// Whether `records` starts with a whole one of this kind, which has no bits beside its fields'.
+bool is_all_fields(const syntax::RecordKind& kind, std::span<const requantiser::Record> records) {
+  std::vector<requantiser::Record> clean(kind.defaults.size());
+  if (records.size() < clean.size()) return false;
+  for (const syntax::RecordField& field : kind.fields) field.set(clean, field.get(records));
+  return std::ranges::equal(clean, records.first(clean.size()));
+}
+
 // How DRAM is read, in whichever run.
 struct Reads {
   explicit Reads(const Case& program) {
@@ -49,9 +57,7 @@ struct Reads {
       for (const Blob& expected : run.expect) as_data.add(expected.address(), expected.end());
       for (const RawInstruction& raw : program.instructions(i)) {
         const Transfer load = transfer_of(raw);
-        if (opcode_of(raw) != Opcode::Load || load.memory > Memory::Acc8Bit || load.x_size == 0 ||
-            load.y_size == 0)
-          continue;
+        if (!is_load(raw) || load.x_size == 0 || load.y_size == 0) continue;
         const DramRows rows =
             dram_rows(load, program.config.element_bytes(load.memory), run.base.of(load.memory));
         as_data.add(rows.address, rows.end());
@@ -70,6 +76,7 @@ struct Label {
   const Blob* blob;
   bool holds_micro_ops = false;
   bool holds_accumulators = false;
+  std::map<uint64_t, const syntax::RecordKind*> records;  // By where each starts, in records.
 };
 
 class Writer {
@@ -109,10 +116,7 @@ class Writer {
   // The data in which a transfer starts, if it starts on a whole element of it.
   std::pair<Label*, uint64_t> find_label(const RawInstruction& raw, const Bases& bases) {
     const Transfer transfer = transfer_of(raw);
-    if (format_of(opcode_of(raw)) != Format::Transfer || transfer.x_size == 0 ||
-        transfer.memory > Memory::Acc8Bit) {
-      return {};
-    }
+    if (!is_transfer(raw) || transfer.x_size == 0) return {};
     const uint32_t bytes = program_.config.element_bytes(transfer.memory);
     const uint64_t address = dram_rows(transfer, bytes, bases.of(transfer.memory)).address;
     const auto found = by_address_.lower_bound(address);
@@ -135,10 +139,11 @@ class Writer {
       labels_.push_back({new_name(blob), &blob});
     }
     for (const RawInstruction& raw : instructions) {
-      Label* label = find_label(raw, run.base).first;
+      const auto [label, offset] = find_label(raw, run.base);
       if (label == nullptr) continue;
       label->holds_micro_ops |= transfer_of(raw).memory == Memory::Uop;
       label->holds_accumulators |= transfer_of(raw).memory == Memory::Acc;
+      if (transfer_of(raw).memory == Memory::Param) note_records(*label, offset, transfer_of(raw));
     }
 
     write_header(run, code != nullptr);
@@ -149,6 +154,20 @@ class Writer {
     }
     for (const Blob& blob : run.expect) {
       if (with_values_) write_values<int8_t>(".expect " + stem_of(blob), blob, true);
+    }
+  }
+
+  // Where a record lands in the parameter buffer says what it is.
+  void note_records(Label& label, uint64_t offset, const Transfer& load) const {
+    if (load.sram_base + load.sram_count() > program_.config.depth(Memory::Param)) return;
+    for (uint64_t y = 0; y < load.y_size; ++y) {
+      const uint64_t first =
+          load.sram_base + (load.pad.top + y) * load.padded_width() + load.pad.left;
+      for (uint64_t x = 0; x < load.x_size; ++x) {
+        if (const auto* kind = syntax::record_kind_at(program_.config, first + x)) {
+          label.records.emplace(offset + y * load.x_stride + x, kind);
+        }
+      }
     }
   }
 
@@ -197,6 +216,9 @@ class Writer {
     const bool is_words = blob.size() % 4 == 0;
     if (label.holds_micro_ops && is_words && write_micro_ops(label)) return;
     const bool is_program = touches(reads_.as_program, blob);
+    if (with_values_ && !label.records.empty() && blob.size() % sizeof(requantiser::Record) == 0) {
+      return write_records(label);
+    }
     if (label.holds_accumulators && is_words) {
       return write_values<int32_t>(".data " + label.name, blob, with_values_ || is_program);
     }
@@ -213,6 +235,23 @@ class Writer {
       out_ << fmt::format("  {:27} # {}\n", disassemble(codec_.decode(words[i])), i);
     }
     return true;
+  }
+
+  // Whatever is no record, or has bits that no field holds, is written as bytes.
+  void write_records(const Label& label) {
+    const auto records = values_of<requantiser::Record>(*label.blob);
+    out_ << fmt::format("\n.data {} at={:#x}\n", label.name, label.blob->address());
+    for (size_t i = 0; i < records.size();) {
+      const auto rest = std::span(records).subspan(i);
+      const auto found = label.records.find(i);
+      if (found != label.records.end() && is_all_fields(*found->second, rest)) {
+        out_ << fmt::format("  {}\n", disassemble(*found->second, rest));
+        i += found->second->defaults.size();
+      } else {
+        const auto bytes = std::bit_cast<std::array<int8_t, sizeof rest[0]>>(records[i++]);
+        out_ << fmt::format("  {:4}\n", fmt::join(bytes, " "));
+      }
+    }
   }
 
   template <class T>

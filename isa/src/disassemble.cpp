@@ -14,23 +14,25 @@ using namespace syntax;
 // Each part of the line claims the fields that it shows; the rest go by their names in the table.
 class Line {
  public:
-  Line(const Codec& codec, const RawInstruction& raw) : format_(format_of(opcode_of(raw))) {
+  Line(const Codec& codec, const RawInstruction& raw) : format_(format_of(raw)) {
     for (const FieldSpec& spec : kFields) {
       if (!spec.in(format_)) continue;
-      const uint32_t bits = codec.slots().slot(format_, spec.field).get(raw);
-      values_[spec.field] = spec.is_signed() ? int64_t{int16_t(bits)} : int64_t{bits};
+      const Slot slot = codec.slots().slot(format_, spec.field);
+      values_[spec.field] = spec.is_signed() ? slot.get_signed(raw) : slot.get(raw);
     }
   }
 
   std::string write(std::string_view dram) && {
     write_mnemonic();
     write_operand();
-    if (!dram.empty() && format_ == Format::Transfer) {
+    if (!dram.empty() && moves_data(format_)) {
       text_ += fmt::format(" dram={}", dram);
       claim(Field::DramBase);
     }
     for (const Group& group : kGroups) write_group(group);
     if (format_ == Format::Alu) write_immediate();
+    if (format_ == Format::Requantise) write_requantiser();
+    if (format_ == Format::FilledLoad) text_ += fmt::format(" fill={}", claim(Field::Fill));
     for (const FieldSpec& spec : kFields) {
       if (!spec.in(format_) || claimed_[size_t(spec.field)] || values_[spec.field] == 0) continue;
       text_ += is_flag(spec) ? fmt::format(" {}", spec.name)
@@ -48,20 +50,20 @@ class Line {
 
   void write_mnemonic() {
     const auto* found = std::ranges::find_if(kMnemonics, [&](const Mnemonic& any) {
-      return values_[Field::Opcode] == int64_t(any.opcode) && values_[any.field] == any.value;
+      return format_ == any.format && values_[Field::Opcode] == int64_t(any.opcode) &&
+             values_[any.field] == any.value;
     });
-    if (found == kMnemonics.end() || found->name == kUnknown.name) {
-      text_ = kUnknown.name;
-      return;
-    }
     text_ = found->name;
+    if (found->name == kUnknown.name) return;
     claim(Field::Opcode);
     claim(found->field);
   }
 
   void write_operand() {
-    if (format_ == Format::Transfer) {
-      if (size_t(values_[Field::Memory]) >= kMemoryNames.size()) return;
+    if (format_ == Format::Requantise) {
+      text_ += fmt::format(" {}[{}]", name(Memory::Out), claim(Field::SramBase));
+    } else if (moves_data(format_)) {
+      if (!can_name(Opcode(values_[Field::Opcode]), Memory(values_[Field::Memory]))) return;
       text_ += fmt::format(" {}[{}]", name(Memory(claim(Field::Memory))), claim(Field::SramBase));
     } else if (format_ != Format::Finish) {
       const int64_t first = claim(Field::UopBegin);
@@ -96,6 +98,18 @@ class Line {
     text_ += fmt::format(" imm={}{}", values_[Field::Imm], is_used ? "" : " use_imm=0");
   }
 
+  void write_requantiser() {
+    text_ += fmt::format(" scales={}", claim(Field::Scales));
+    if (const auto step = size_t(values_[Field::ScalesStep]);
+        step != 0 && step < kScalesStepNames.size()) {
+      text_ += fmt::format(" scales_step={}", kScalesStepNames[claim(Field::ScalesStep)]);
+    }
+    const bool adds = claim(Field::Memory) == kRequantisesAndAdds;
+    if (claim(Field::Addend) == 0 && !adds) return;
+    text_ += fmt::format(" addend={}", values_[Field::Addend]);
+    if (!adds) text_ += fmt::format(" memory={}", kRequantises);
+  }
+
   Format format_;
   Values values_;
   std::bitset<kFieldCount> claimed_;
@@ -110,6 +124,18 @@ std::string disassemble(const Codec& codec, const RawInstruction& raw, std::stri
 
 std::string disassemble(const MicroOp& uop) {
   return fmt::format("dst={} src={} wgt={}", uop.dst, uop.src, uop.wgt);
+}
+
+std::string disassemble(const syntax::RecordKind& kind,
+                        std::span<const requantiser::Record> records) {
+  std::string text(kind.name);
+  for (const syntax::RecordField& field : kind.fields) {
+    const int64_t value = field.get(records);
+    text += field.type == syntax::RecordField::Type::Rounding
+                ? fmt::format(" {}={}", field.name, kRoundingNames[size_t(value)])
+                : fmt::format(" {}={}", field.name, value);
+  }
+  return text;
 }
 
 }  // namespace vtakit

@@ -26,8 +26,8 @@ class OldFields {
       if (!spec.in(format)) continue;
       const int width = old_width(spec, config);
       if (next < 64 && next + width > 64) next = 64;
-      const uint32_t bits = Slot{uint16_t(next), uint16_t(width)}.get(old);
-      (*this)[spec.field] = spec.is_signed() ? int64_t{int16_t(bits)} : int64_t{bits};
+      const Slot slot{uint16_t(next), uint16_t(width)};
+      (*this)[spec.field] = spec.is_signed() ? slot.get_signed(old) : slot.get(old);
       next += width;
     }
   }
@@ -52,8 +52,10 @@ class OldFields {
 }  // namespace
 
 RawInstruction upgrade_instruction(const Config& config, const RawInstruction& old) {
-  const Opcode opcode = opcode_of(old);
+  // The extension gives two illegal opcodes a meaning, which no program of 0.0.1 can have meant.
+  const Opcode opcode = opcode_of(old) > Opcode::Alu ? kIllegalOpcode : opcode_of(old);
   OldFields fields(config, format_of(opcode), old);
+  fields[Field::Opcode] = int(opcode);
   if (opcode == Opcode::Store) {
     // OUT is 4, of which two bits keep 0. Upstream's simulator also takes ACC to mean it.
     const auto memory = Memory(fields[Field::Memory]);

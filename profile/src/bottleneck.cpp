@@ -53,7 +53,8 @@ Finding finding_for(Resource resource, bool is_efficient, Core core) {
                   : "They are too short to fill the pipeline: make their loops longer."};
     case Resource::Alu:
       return {"ALU", "The ALU", "ALU instructions and resets",
-              "Fewer and longer passes over the accumulators would help."};
+              "Fewer and longer passes over the accumulators would help, as would a STORE that "
+              "requantises."};
     case Resource::Memory:
       if (is_efficient) {
         return {"memory bandwidth", "Memory bandwidth", "loads and stores",
@@ -81,6 +82,16 @@ std::string room_for_overlap(const Profile& profile, uint64_t total) {
                      percentage(busiest, total));
 }
 
+// At full rate.
+uint64_t least_cycles(const Design& design, const Codec& codec, const RawInstruction& raw) {
+  const Effort effort = effort_of(codec, raw);
+  if (effort.bytes == 0) return effort.micro_ops / design.issue_width();
+  const uint64_t beats = effort.bytes * 8 / design.bus_bits;
+  if (is_load(raw)) return beats / timing::ports_for(design, transfer_of(raw).memory);
+  const std::optional<Requantise> how = store_of(raw).requantise;
+  return beats * timing::cycles_per_store_beat(design, how && how->addend);
+}
+
 // What takes most of a path, and how many cycles that is.
 std::pair<Finding, uint64_t> greatest_share(const Profile& profile,
                                             const std::vector<Stretch>& path) {
@@ -88,13 +99,9 @@ std::pair<Finding, uint64_t> greatest_share(const Profile& profile,
   const Codec codec(design.config);
   std::array<Share, size_t(Resource::Sync) + 1> shares{};
   for (const Stretch& stretch : path) {
-    const Effort effort = effort_of(codec, profile.retirements[stretch.instruction].bits);
-    const uint32_t ports =
-        stretch.work == Work::LoadWgt ? timing::ports_for(design, Memory::Wgt) : 1;
     Share& share = shares[size_t(resource_of(stretch.work))];
     share.cycles += stretch.end - stretch.begin;
-    share.least +=
-        effort.micro_ops / design.issue_width() + effort.bytes * 8 / design.bus_bits / ports;
+    share.least += least_cycles(design, codec, profile.retirements[stretch.instruction].bits);
   }
   const auto* top = std::ranges::max_element(shares, {}, &Share::cycles);
   return {finding_for(Resource(top - shares.begin()), top->is_efficient(), design.core),

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kNone = SIZE_MAX;
 
 Work work_of(Memory loaded) {
+  if (loaded == Memory::Param) return Work::LoadParam;
   constexpr std::array kByBuffer{Work::LoadUop, Work::LoadWgt, Work::LoadInp, Work::LoadAcc};
   return kByBuffer[size_t(buffer_of(loaded))];
 }
@@ -94,12 +95,11 @@ class Causes {
 }  // namespace
 
 Effort effort_of(const Codec& codec, const RawInstruction& raw) {
-  const Opcode opcode = opcode_of(raw);
-  if (format_of(opcode) == Format::Finish) return {};
-  if (format_of(opcode) == Format::Transfer) {
+  if (format_of(raw) == Format::Finish) return {};
+  if (is_transfer(raw)) {
     const Transfer transfer = transfer_of(raw);
     if (transfer.sram_count() == 0) return {};
-    return {opcode == Opcode::Store ? Work::Store : work_of(transfer.memory),
+    return {is_load(raw) ? work_of(transfer.memory) : Work::Store,
             uint64_t{transfer.y_size} * transfer.x_size *
                 codec.config().element_bytes(transfer.memory)};
   }

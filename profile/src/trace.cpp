@@ -93,7 +93,9 @@ class TraceWriter {
   void write_slice(const Retirement& one) {
     const std::string text = disassemble(codec_, one.bits);
     const Work work = effort_of(codec_, one.bits).work;
-    const bool is_named = work == Work::Alu || opcode_of(one.bits) == Opcode::Finish;
+    const bool is_named =
+        work == Work::Alu || opcode_of(one.bits) == Opcode::Finish ||
+        ((work == Work::Gemm || work == Work::Store) && needs_extension(one.bits));
     const auto title = is_named ? std::string_view(text).substr(0, text.find(' ')) : name(work);
     std::string& quoted_title = quoted_titles_[std::string(title)];
     if (quoted_title.empty()) quoted_title = json_string(title);

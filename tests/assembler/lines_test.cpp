@@ -30,6 +30,15 @@ TEST_CASE("any 128 bits survive a line of text") {
 
 TEST_CASE("each part of a line is the field that the manual says") {
   const Codec codec{Config{}};
+  const auto one = [](Memory memory, const Padding& pad = {}) {
+    return Transfer{.memory = memory,
+                    .sram_base = 16,
+                    .dram_base = 1,
+                    .y_size = 1,
+                    .x_size = 1,
+                    .x_stride = 1,
+                    .pad = pad};
+  };
   const std::pair<std::string, Instruction> lines[] = {
       {"load inp[7] dram=9 size=(2,3) stride=5 pad=(1,2,3,4) pop_next",
        {Load{{.memory = Memory::Inp,
@@ -66,6 +75,18 @@ TEST_CASE("each part of a line is the field that the manual says") {
       {"add uop[1..0] src=2",
        {Alu{{.uop_begin = 1, .uop_end = 1, .inner = {.src = 2}}, AluOp::Add}}},
       {"finish", {Finish{}}},
+      {"load param[16] dram=1 size=1", {Load{one(Memory::Param)}}},
+      {"load diag[16] dram=1 size=1", {Load{one(Memory::Diagonal)}}},
+      {"load_filled inp[16] dram=1 size=1 pad=(1,2,3,4) fill=-128",
+       {Load{one(Memory::Inp, {.top = 1, .bottom = 2, .left = 3, .right = 4}), -128}}},
+      {"requant out[16] dram=1 size=1 scales=0", {Store{one(Memory::Out), Requantise{}}}},
+      {"requant out[16] dram=1 size=1 scales=31 scales_step=row addend=0",
+       {Store{one(Memory::Out),
+              Requantise{.scales = 31, .step = ScalesStep::EachRow, .addend = 0}}}},
+      {"requant out[16] dram=1 size=1 scales=0 scales_step=element table",
+       {Store{one(Memory::Out), Requantise{.step = ScalesStep::EachElement, .uses_table = true}}}},
+      {"gemm_assign uop[0]", {Gemm{{.uop_end = 1}, false, Combine::Assign}}},
+      {"gemm_max uop[0]", {Gemm{{.uop_end = 1}, false, Combine::Max}}},
   };
   for (const auto& [line, instruction] : lines) {
     CAPTURE(line);

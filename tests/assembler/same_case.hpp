@@ -10,7 +10,7 @@ namespace vtakit::test {
 
 /// An instruction with only the bits that its fields hold.
 inline RawInstruction without_junk(const FieldSlots& slots, const RawInstruction& raw) {
-  const Format format = format_of(opcode_of(raw));
+  const Format format = format_of(raw);
   RawInstruction clean;
   for (const FieldSpec& spec : kFields) {
     const Slot slot = slots.slot(format, spec.field);

@@ -32,6 +32,11 @@ constexpr Format format_of(Opcode opcode) {
   }
 }
 
+/// Whether it is one of the formats of a LOAD or STORE.
+constexpr bool moves_data(Format format) {
+  return format == Format::Transfer || format == Format::FilledLoad || format == Format::Requantise;
+}
+
 constexpr Format format_of(const RawInstruction& raw) {
   const bool requantises = opcode_of(raw) == Opcode::Store &&
                            kFixedSlot<Field::Memory>.get(raw) >= kRequantises &&

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "vtakit/isa/codec.hpp"
+#include "vtakit/isa/record_syntax.hpp"
 
 namespace vtakit {
 
@@ -13,5 +14,9 @@ std::string disassemble(const Codec& codec, const RawInstruction& raw, std::stri
 
 /// "dst=0 src=4 wgt=1"
 std::string disassemble(const MicroOp& uop);
+
+/// "channel bias=7 multiplier=4096 shift=0 zero=0". It reads as many records as the kind takes.
+std::string disassemble(const syntax::RecordKind& kind,
+                        std::span<const requantiser::Record> records);
 
 }  // namespace vtakit

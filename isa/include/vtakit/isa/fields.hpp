@@ -134,6 +134,9 @@ struct Slot {
   constexpr uint32_t get(const RawInstruction& raw) const {
     return uint32_t(raw.words[lsb / 64] >> (lsb % 64)) & mask();
   }
+  constexpr int64_t get_signed(const RawInstruction& raw) const {
+    return int64_t(uint64_t{get(raw)} << (64 - width)) >> (64 - width);
+  }
   /// `value` must fit.
   constexpr void set(RawInstruction& raw, uint32_t value) const {
     uint64_t& word = raw.words[lsb / 64];

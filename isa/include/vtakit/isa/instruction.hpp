@@ -12,6 +12,7 @@ namespace vtakit {
 
 /// The last two belong to the extension. Opcode 6 is illegal, and has no name.
 enum class Opcode : uint8_t { Load, Store, Gemm, Finish, Alu, GemmWith, FilledLoad = 7 };
+inline constexpr Opcode kIllegalOpcode{6};
 inline constexpr std::array<std::string_view, 8> kOpcodeNames{
     "load", "store", "gemm", "finish", "alu", "gemm_with", "", "filled_load"};
 

@@ -12,18 +12,38 @@ struct Mnemonic {
   Opcode opcode;
   Field field = Field::Opcode;
   uint32_t value = uint32_t(opcode);
+  Format format = format_of(opcode);
+
+  constexpr bool is_of_extension() const { return format >= Format::GemmWith; }
 };
 
 constexpr Mnemonic plain(Opcode opcode) { return {kOpcodeNames[size_t(opcode)], opcode}; }
 constexpr Mnemonic alu(AluOp op) { return {name(op), Opcode::Alu, Field::AluOpcode, uint32_t(op)}; }
 
-inline constexpr Mnemonic kUnknown{"unknown", Opcode{7}};
+inline constexpr Mnemonic kUnknown{"unknown", kIllegalOpcode};
 /// The first that fits an instruction names it.
 inline constexpr std::array kMnemonics{
-    plain(Opcode::Load), plain(Opcode::Store),  Mnemonic{"reset", Opcode::Gemm, Field::Reset, 1},
-    plain(Opcode::Gemm), alu(AluOp::Min),       alu(AluOp::Max),
-    alu(AluOp::Add),     alu(AluOp::Shr),       alu(AluOp::Mul),
-    plain(Opcode::Alu),  plain(Opcode::Finish), kUnknown};
+    plain(Opcode::Load),
+    plain(Opcode::Store),
+    Mnemonic{"reset", Opcode::Gemm, Field::Reset, 1},
+    plain(Opcode::Gemm),
+    alu(AluOp::Min),
+    alu(AluOp::Max),
+    alu(AluOp::Add),
+    alu(AluOp::Shr),
+    alu(AluOp::Mul),
+    plain(Opcode::Alu),
+    plain(Opcode::Finish),
+    Mnemonic{.name = "requant", .opcode = Opcode::Store, .format = Format::Requantise},
+    Mnemonic{"gemm_assign", Opcode::GemmWith, Field::TakesMax, 0},
+    Mnemonic{"gemm_max", Opcode::GemmWith, Field::TakesMax, 1},
+    Mnemonic{"load_filled", Opcode::FilledLoad},
+    kUnknown};
+
+/// Whether a memory goes by its name in an instruction. In a STORE, 6 and 7 are no memories.
+constexpr bool can_name(Opcode opcode, Memory memory) {
+  return opcode != Opcode::Store || memory < Memory::Param;
+}
 
 /// A short name for neighbouring fields. One value alone sets the last, or with `spreads` all.
 struct Group {

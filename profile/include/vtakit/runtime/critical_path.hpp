@@ -21,13 +21,14 @@ enum class Work : uint8_t {
   LoadWgt,
   LoadAcc,
   LoadUop,
+  LoadParam,
   Store,
   Sync,
   Fetch
 };
-inline constexpr std::array<std::string_view, 10> kWorkNames{
-    "gemm",     "alu",      "reset", "load inp", "load wgt",
-    "load acc", "load uop", "store", "sync",     "fetch"};
+inline constexpr std::array<std::string_view, 11> kWorkNames{
+    "gemm",     "alu",        "reset", "load inp", "load wgt", "load acc",
+    "load uop", "load param", "store", "sync",     "fetch"};
 constexpr std::string_view name(Work work) { return kWorkNames.at(size_t(work)); }
 
 /// What an instruction does, and how much of it.
