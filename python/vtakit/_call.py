@@ -162,5 +162,7 @@ class Call(Generic[T]):
 
     def _take(self, group: type, base: type) -> dict[str, Any]:
         """The options that `group` adds to `base`."""
-        names = self._options.keys() & group.__annotations__.keys() - base.__annotations__.keys()
-        return {name: self._options[name] for name in names}
+        own, inherited = group.__annotations__, base.__annotations__
+        return {
+            name: x for name, x in self._options.items() if name in own and name not in inherited
+        }
