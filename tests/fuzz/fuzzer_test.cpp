@@ -20,8 +20,19 @@ void note_instruction(const Codec& codec, const RawInstruction& raw, Features& s
   if (codec.encode(instruction) != raw) ++seen["junk bits"];
   if (const auto* load = std::get_if<Load>(&instruction.operation); load && load->x_size != 0) {
     if (load->pad.any()) ++seen["padded " + std::string(name(load->memory))];
+    if (load->pad.any() && load->fill) ++seen["filled"];
     if (load->y_size > 1 && load->x_stride < load->x_size) ++seen["overlapping rows"];
     if (load->memory == Memory::Uop && load->x_size * load->y_size > 512) ++seen["513 micro-ops"];
+  }
+  if (const auto* store = std::get_if<Store>(&instruction.operation); store && store->requantise) {
+    const Requantise& how = *store->requantise;
+    ++seen["scales by " + std::string(kScalesStepNames.at(size_t(how.step)))];
+    if (how.addend && how.uses_table) ++seen["addend and table"];
+    if (how.scales == kChannelBlocks - 1) ++seen["last scales"];
+  }
+  if (const auto* gemm = std::get_if<Gemm>(&instruction.operation); gemm && gemm->steps() > 8) {
+    if (gemm->combine == Combine::Assign) ++seen["assigning gemm"];
+    if (gemm->combine == Combine::Max) ++seen["maximum in a gemm"];
   }
   if (const auto* alu = std::get_if<Alu>(&instruction.operation)) {
     ++seen[alu->steps() == 0 ? "empty loop"
@@ -94,7 +105,7 @@ class HangingCore final : public Platform {
 
 Case with_illegal_instruction(Case program) {
   std::vector<RawInstruction> code = program.instructions(0);
-  kFixedSlot<Field::Opcode>.set(code[0], 7);
+  kFixedSlot<Field::Opcode>.set(*code.emplace(code.begin()), 6);
   fuzz::replace_instructions(program.runs[0], code);
   return program;
 }
@@ -110,6 +121,16 @@ TEST_CASE("the generator reaches the corners of the instruction set") {
                               "padded inp",
                               "padded acc",
                               "padded acc8",
+                              "padded param",
+                              "padded diag",
+                              "filled",
+                              "scales by never",
+                              "scales by row",
+                              "scales by element",
+                              "addend and table",
+                              "last scales",
+                              "assigning gemm",
+                              "maximum in a gemm",
                               "overlapping rows",
                               "513 micro-ops",
                               "empty loop",

@@ -88,6 +88,13 @@ TEST_CASE("the rules in closed form agree with the cycle model") {
     const Transfer one_element{.memory = Memory::Out, .y_size = 1, .x_size = 1};
     CHECK(pace({Store{one_element}}) ==
           timing::element_beats(design, Memory::Out) + timing::transfer_overhead(design));
+    for (const bool adds : {false, true}) {
+      const Requantise how{.addend = adds ? std::optional(0U) : std::nullopt};
+      const uint32_t beats = 40 * timing::element_beats(design, Memory::Out);
+      CHECK(pace({Store{{.memory = Memory::Out, .y_size = 1, .x_size = 40}, how}}) ==
+            beats * timing::cycles_per_store_beat(design, adds) + timing::kRequantiserLatency +
+                timing::transfer_overhead(design));
+    }
     CHECK(pace({Store{{.memory = Memory::Out}}}, timing::instructions_per_burst(design)) ==
           timing::fetch_period(design));
     CHECK(pace({Gemm{{.uop_end = 1, .outer = {.count = 100}}}}) ==

@@ -169,13 +169,14 @@ class SlowChecker {
   bool is_illegal(const RawInstruction& bits) const {
     const Transfer transfer = transfer_of(bits);
     switch (opcode_of(bits)) {
-      case Opcode::Load:
-        return transfer.x_size != 0 &&
-               (transfer.memory == Memory::Out || transfer.memory > Memory::Acc8Bit);
+      case Opcode::Load: return transfer.x_size != 0 && transfer.memory == Memory::Out;
+      case Opcode::FilledLoad: return transfer.x_size != 0 && transfer.memory != Memory::Inp;
       case Opcode::Store:
+        if (const auto how = store_of(bits).requantise) return int(how->step) == 3;
         return transfer.x_size != 0 && (transfer.memory != Memory::Out || transfer.pad.any());
       case Opcode::Alu: return std::get<Alu>(codec_.decode(bits).operation).op > AluOp::Mul;
       case Opcode::Gemm:
+      case Opcode::GemmWith:
       case Opcode::Finish: return false;
     }
     return true;
@@ -186,17 +187,40 @@ class SlowChecker {
     if (is_illegal(node.bits)) return;
     const FaultKind kind = std::visit([&](const auto& operation) { return touch(operation, node); },
                                       codec_.decode(node.bits).operation);
-    if (kind != FaultKind::None) {
-      faults_.insert(fault(id, kind));
-      node.reads = node.writes = {};
-    }
+    if (kind != FaultKind::None) faults_.insert(fault(id, kind));
+    // One that races with itself still runs.
+    if (kind != FaultKind::None && kind != FaultKind::Race) node.reads = node.writes = {};
     tidy(node.reads);
     tidy(node.writes);
   }
 
   static FaultKind touch(const Finish& /*finish*/, Node& /*node*/) { return FaultKind::None; }
 
-  FaultKind touch(const Store& store, Node& node) { return copy(store, node.reads, node.writes); }
+  FaultKind touch(const Store& store, Node& node) {
+    if (store.requantise && !gather(store, *store.requantise, node.reads)) {
+      return FaultKind::SramRange;
+    }
+    return copy(store, node.reads, node.writes);
+  }
+
+  // Adds what each element needs to be requantised. Returns whether all of that exists.
+  bool gather(const Transfer& store, const Requantise& how, Places& reads) const {
+    const uint64_t block = codec_.config().block();
+    const auto read_records = [&](uint64_t first, uint64_t count) {
+      for (uint64_t i = 0; i < count; ++i) reads.push_back(element(Memory::Param, first + i));
+    };
+    for (uint64_t i = 0; i < store.sram_count(); ++i) {
+      const std::array<uint64_t, 3> steps{0, i / store.x_size, i % store.x_size};
+      const uint64_t scales = how.scales + steps.at(size_t(how.step));
+      const uint64_t furthest = std::max(store.sram_base, how.addend.value_or(0)) + i;
+      if (scales >= 32 || furthest >= codec_.config().depth(Memory::Acc)) return false;
+      if (how.addend) reads.push_back(element(Memory::Acc, *how.addend + i));
+      read_records(scales * block, block);
+      if (how.uses_table) read_records(32 * block, 32);
+      read_records(32 * block + 32, 2);
+    }
+    return true;
+  }
 
   FaultKind touch(const Load& load, Node& node) {
     const FaultKind kind = copy(load, node.writes, node.reads);
@@ -242,11 +266,14 @@ class SlowChecker {
   FaultKind touch(const Gemm& gemm, Node& node) {
     const Operand result{&MicroOp::dst, &Loop::dst, Memory::Acc, node.writes};
     if (gemm.reset) return loop(gemm, node, {result});
-    return loop(gemm, node,
-                {result,
-                 {&MicroOp::dst, &Loop::dst, Memory::Acc, node.reads},
-                 {&MicroOp::src, &Loop::src, Memory::Inp, node.reads},
-                 {&MicroOp::wgt, &Loop::wgt, Memory::Wgt, node.reads}});
+    const Operand before{&MicroOp::dst, &Loop::dst, Memory::Acc, node.reads};
+    const Operand input{&MicroOp::src, &Loop::src, Memory::Inp, node.reads};
+    const Operand weight{&MicroOp::wgt, &Loop::wgt, Memory::Wgt, node.reads};
+    if (gemm.combine != Combine::Assign) return loop(gemm, node, {result, before, input, weight});
+
+    const FaultKind kind = loop(gemm, node, {result, input, weight});
+    tidy(node.writes);
+    return kind == FaultKind::None && node.writes.size() < gemm.steps() ? FaultKind::Race : kind;
   }
 
   FaultKind touch(const Alu& alu, Node& node) {

@@ -23,12 +23,15 @@ Bases Arena::choose_bases() {
   const auto base = [&](Memory memory) {
     return random_.edgy(0, constants_address()) & -config_.element_bytes(memory);
   };
-  return {base(Memory::Uop), base(Memory::Wgt), base(Memory::Inp), base(Memory::Acc),
-          base(Memory::Out)};
+  Bases bases{base(Memory::Uop), base(Memory::Wgt), base(Memory::Inp), base(Memory::Acc),
+              base(Memory::Out)};
+  bases.acc &= -config_.element_bytes(Memory::Param);  // Those count from it too.
+  return bases;
 }
 
 uint32_t Arena::add_constants(std::span<const uint32_t> words) {
-  while (constants_.size() * sizeof(uint32_t) % config_.lanes() != 0) constants_.push_back(0);
+  const uint32_t alignment = std::max(config_.lanes(), config_.element_bytes(Memory::Param));
+  while (constants_.size() * sizeof(uint32_t) % alignment != 0) constants_.push_back(0);
   const auto offset = uint32_t(constants_.size() * sizeof(uint32_t));
   constants_.insert(constants_.end(), words.begin(), words.end());
   return constants_address() + offset;

@@ -21,7 +21,7 @@ class Arena {
   uint32_t place_launch();
   Bases choose_bases();
 
-  /// Returns the address of a copy that is aligned for every kind of int8 tensor and micro-op.
+  /// Returns the address of a copy that is aligned for int8 tensors, micro-ops and records.
   uint32_t add_constants(std::span<const uint32_t> words);
   Blob constants() const;
 

@@ -23,13 +23,26 @@ class Composer {
   std::vector<RawInstruction> compose(const Bases& bases);
 
  private:
-  enum class Move : uint8_t { Inp, Wgt, Acc, Acc8, Uops, Store, Gemm, Reset, Alu, Nothing, Count };
+  // clang-format off
+  enum class Move : uint8_t {
+    Inp, Wgt, Acc, Acc8, Uops, Store, Gemm, Reset, Alu, Nothing,
+    Filled, Diagonal, Param, Requantise, Assign, Max,  // The extension.
+    Count
+  };
+  // clang-format on
+
+  /// What the extension adds to a LOAD, or to a STORE.
+  struct Extras {
+    std::optional<int8_t> fill;
+    std::optional<Requantise> requantise;
+  };
 
   /// Appends an instruction that is already chosen, as in the given turn of an unrolled loop.
   using Play = std::function<void(uint32_t turn)>;
 
   Play choose();
-  Play choose_transfer(Memory memory);
+  /// If `is_extended`, a LOAD of inputs has a fill and a STORE requantises.
+  Play choose_transfer(Memory memory, bool is_extended = false);
   void fill_a_queue();
   void unroll();
 
@@ -44,8 +57,15 @@ class Composer {
   void place_in_data(Transfer& transfer);
   DramRows rows_of(const Transfer& transfer) const;
   void point_at(Transfer& transfer, uint32_t address) const;
-  void append_transfer(const Transfer& transfer);
+  void append_transfer(const Transfer& transfer, const Extras& extras = {});
   void initialise(Memory buffer, Range range);
+
+  // Requantising.
+  void load_records(Transfer load);
+  Play choose_parameters();
+  Requantise random_requantise(const Transfer& store);
+  /// Loads what the STORE needs beside its own accumulators, and tells the planner.
+  void prepare_requantiser(const Transfer& store, const Requantise& how);
 
   // Micro-ops.
   void load_uops(std::span<const Use> purpose);
@@ -62,7 +82,8 @@ class Composer {
   Play choose_loops(Operation op);
   template <class Operation>
   void append_loops(const Operation& op);
-  Play choose_gemm(bool reset);
+  bool assigns_twice(const Gemm& gemm) const;
+  Play choose_gemm(Combine combine, bool reset = false);
   Play choose_alu();
 
   GeneratorOptions options_;
@@ -73,12 +94,13 @@ class Composer {
   std::optional<TokenPlanner> planner_;
 
   // Drawn once for each program, so that programs differ in kind and not only in detail.
-  std::array<Range, 4> windows_;  // By buffer.
-  std::vector<Move> moves_;       // The likelier ones several times.
+  std::array<Range, kBuffers.size()> windows_;  // By buffer.
+  std::vector<Move> moves_;                     // The likelier ones several times.
   bool goes_large_;
+  bool prefers_diagonals_;
   bool is_unrolling_ = false;
 
-  std::array<std::vector<bool>, 4> written_;  // By buffer.
+  std::array<std::vector<bool>, kBuffers.size()> written_;  // By buffer.
   std::vector<MicroOp> uops_;
   std::vector<Range> uop_loads_;
 };

@@ -103,7 +103,7 @@ void Composer::choose_counts(LoopNest& nest) {
 
 void Composer::choose_factors(LoopNest& nest, const Use& use) {
   const auto highest = uint32_t(highest_index(LoopNest{}, uops_of(nest), use.operand));
-  const uint32_t end = windows_[size_t(use.buffer)].end();
+  const uint32_t end = windows_[place_of(use.buffer)].end();
   const uint32_t last = depth(use.buffer) - 1;
   const bool leaps = nest.steps() <= 8 && random_.one_in(10);
   const uint32_t beyond = use.buffer == Memory::Wgt ? 1 : goes_large_ ? 300 : 8;
@@ -138,6 +138,16 @@ Composer::Play Composer::choose_loops(Operation op) {
   }
   for (const Use& use : used) choose_factors(op, use);
   if (!kIsGemm && random_.one_in(3)) op.inner.src = 0;  // The core can then hold the source.
+  if constexpr (kIsGemm) {
+    while (assigns_twice(op)) {
+      uint32_t& count = random_.one_in(2) ? op.outer.count : op.inner.count;
+      if (random_.one_in(3)) {
+        op.uop_end = std::max(op.uop_end - 1, op.uop_begin + 1);
+      } else {
+        count -= (count + 2) / 4;
+      }
+    }
+  }
   return [this, op](uint32_t) { append_loops(op); };
 }
 
@@ -145,6 +155,9 @@ template <class Operation>
 void Composer::append_loops(const Operation& op) {
   const std::span<const Use> used = uses(op);
   if (!is_in_range(op, used)) return;  // Its micro-ops were replaced since it was chosen.
+  if constexpr (std::same_as<Operation, Gemm>) {
+    if (assigns_twice(op)) return;
+  }
   const std::span<const MicroOp> uops = uops_of(op);
   std::array<std::vector<Range>, 3> ranges;  // By operand.
   for (const Use& use : used) {
@@ -156,13 +169,22 @@ void Composer::append_loops(const Operation& op) {
   for (const Use& use : used) {
     for (const Range range : ranges[size_t(use.operand)]) {
       planner_->touch(Module::Compute, use.buffer, range, use.writes);
-      std::fill_n(written_[size_t(use.buffer)].begin() + range.first, range.count, true);
+      std::fill_n(written_[place_of(use.buffer)].begin() + range.first, range.count, true);
     }
   }
   append({op});
 }
 
-Composer::Play Composer::choose_gemm(bool reset) { return choose_loops(Gemm{.reset = reset}); }
+bool Composer::assigns_twice(const Gemm& gemm) const {
+  if (gemm.combine != Combine::Assign) return false;
+  std::vector<Range> destinations;
+  footprint(gemm, uops_of(gemm), Operand::Dst, destinations);
+  return repeats_destination(gemm, destinations);
+}
+
+Composer::Play Composer::choose_gemm(Combine combine, bool reset) {
+  return choose_loops(Gemm{.reset = reset, .combine = combine});
+}
 
 Composer::Play Composer::choose_alu() {
   Alu alu;

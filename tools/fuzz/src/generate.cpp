@@ -84,6 +84,21 @@ void set_ignored_tokens(Code& code, Random& random) {
   }
 }
 
+// Few flips would reach the extension's own faults, so this aims at the first that it can cause.
+void strain_extension(std::span<RawInstruction> code, Random& random) {
+  for (RawInstruction& raw : code) {
+    if (opcode_of(raw) == Opcode::Gemm) {
+      return kFixedSlot<Field::Opcode>.set(raw, uint32_t(Opcode::GemmWith));
+    }
+    if (format_of(raw) != Format::Requantise) continue;
+    const Slot slot = random.one_of({kFixedSlot<Field::Scales, Format::Requantise>,
+                                     kFixedSlot<Field::ScalesStep, Format::Requantise>,
+                                     kFixedSlot<Field::UseTable, Format::Requantise>,
+                                     kFixedSlot<Field::Addend, Format::Requantise>});
+    return slot.set(raw, random.edgy(0, slot.mask()));
+  }
+}
+
 // Calls edit(instructions, index) for a few places.
 template <class Edit>
 Case damage(Case program, Random& random, Edit edit) {
@@ -175,6 +190,8 @@ Case damage_bits(Case program, Random& random) {
       for (RawInstruction& raw : code) raw = noise(random);
     } else if (random.one_in(30)) {
       code.back() = no_op(Module::Compute);  // Most often, that was the FINISH.
+    } else if (random.one_in(6)) {
+      strain_extension(std::span(code).subspan(index), random);
     } else if (random.one_in(5)) {
       code[index] = noise(random);
     } else {

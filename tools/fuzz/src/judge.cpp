@@ -56,18 +56,21 @@ class Kernels {
   }
 
   void repeat(const Store& store) {
-    const size_t lanes = codec_.config().lanes();
+    if (store.sram_count() == 0) return;
+    const DramRows rows = dram_rows(store, codec_.config().lanes(), bases_.out);
+    const auto row_bytes = size_t(rows.row_bytes);
+    std::vector<std::byte> bytes(rows.count * row_bytes);
     std::vector<std::byte> expected;
-    for (uint32_t i = 0; i < store.sram_count(); ++i) {
-      for (const int32_t lane : model_.peek(Memory::Acc, store.sram_base + i)) {
-        expected.push_back(std::byte(lane));
-      }
-    }
-    if (expected.empty()) return;
     for (auto& [target, kernels] : datapaths_) {
-      std::vector<std::byte> bytes(expected.size());
-      kernels->store(store, {bytes.data(), store.x_size * lanes});
-      if (bytes != expected) fail(fmt::format("{} stores other bytes", target));
+      kernels->store(store, {bytes.data(), row_bytes});
+      for (size_t y = 0; y < rows.count; ++y) {
+        // The next row may have overwritten the end of this one.
+        expected.resize(y + 1 == rows.count ? row_bytes : std::min<size_t>(row_bytes, rows.stride));
+        model_.dram().read(rows.address + y * rows.stride, expected);
+        if (!std::equal(expected.begin(), expected.end(), &bytes[y * row_bytes])) {
+          fail(fmt::format("{} stores other bytes in row {}", target, y));
+        }
+      }
     }
   }
 
@@ -259,15 +262,17 @@ bool can_follow(const ReplayResult& model, const ReplayResult& rtl) {
 // The cycles of an instruction that overlaps with nothing, and whose every element is a burst.
 uint64_t slowest_cycles(const RawInstruction& raw, const Codec& codec, const Design& design) {
   switch (opcode_of(raw)) {
-    case Opcode::Gemm: return std::get<Gemm>(codec.decode(raw).operation).steps();
+    case Opcode::Gemm:
+    case Opcode::GemmWith: return std::get<Gemm>(codec.decode(raw).operation).steps();
     case Opcode::Alu: return std::get<Alu>(codec.decode(raw).operation).steps();
     case Opcode::Load:
+    case Opcode::FilledLoad:
     case Opcode::Store: {
       const Transfer transfer = transfer_of(raw);
-      if (transfer.memory > Memory::Acc8Bit) return 0;
       const uint64_t elements =  // A transfer stops at the end of its buffer.
           std::min<uint64_t>(transfer.sram_count(), design.config.depth(transfer.memory));
-      return elements * (design.memory_latency + design.config.element_bytes(transfer.memory) / 8);
+      return elements *
+             (design.memory_latency + 1 + design.config.element_bytes(transfer.memory) / 8);
     }
     default: return 0;
   }

@@ -16,8 +16,9 @@ struct Line {
 using Lines = std::vector<Line>;
 
 // Fields that mean less work when they are lower.
-constexpr std::array kSizes{Field::YSize, Field::XSize,  Field::YPad0,   Field::YPad1, Field::XPad0,
-                            Field::XPad1, Field::UopEnd, Field::IterOut, Field::IterIn};
+constexpr std::array kSizes{Field::YSize,  Field::XSize,    Field::YPad0,     Field::YPad1,
+                            Field::XPad0,  Field::XPad1,    Field::UopEnd,    Field::IterOut,
+                            Field::IterIn, Field::UseTable, Field::ScalesStep};
 
 // Clears a bit and its partner, the same in number at the other end of the queue.
 void remove_token(Lines& lines, const TokenQueue& queue, size_t number) {
@@ -130,7 +131,7 @@ class Shrinker {
     const FieldSlots slots(original_.config);
     for (size_t i = 0; i < lines_.size(); ++i) {
       for (const Field field : kSizes) {
-        const Slot slot = slots.slot(format_of(opcode_of(lines_[i].bits)), field);
+        const Slot slot = slots.slot(format_of(lines_[i].bits), field);
         const auto lower = [&](uint32_t value) {
           return attempt([&](Lines& lines) { slot.set(lines[i].bits, value); });
         };
