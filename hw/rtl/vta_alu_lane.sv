@@ -4,6 +4,7 @@ module vta_alu_lane (
 
     input logic       enable_i,
     input logic [2:0] op_i,
+    input logic       takes_sum_i,  // the other operand is sum_i, and not source_i
 
     input logic [31:0] accumulator_i,
     input logic [31:0] source_i,       // a second accumulator, or the immediate
@@ -24,21 +25,22 @@ module vta_alu_lane (
     shift = 32'(window >> (near ? amount[4:0] : {5{!left}}));
   endfunction
 
+  function automatic logic [31:0] combine(input logic [31:0] other);
+    case (op_i)
+      vta_pkg::LaneAssign: combine = other;
+      vta_pkg::LaneAdd: combine = accumulator_i + other;
+      vta_pkg::LaneMin, vta_pkg::LaneMax: begin
+        combine = ($signed(accumulator_i) < $signed(other)) == (op_i == vta_pkg::LaneMin) ?
+            accumulator_i : other;
+      end
+      vta_pkg::LaneShift: combine = shift(accumulator_i, source_i);
+      vta_pkg::LaneProduct: combine = product_i;
+      default: combine = '0;
+    endcase
+  endfunction
+
   always_ff @(posedge clk_i) begin
-    if (enable_i) begin
-      case (op_i)
-        vta_pkg::LaneAccumulate, vta_pkg::LaneAdd: begin
-          result_o <= accumulator_i + (op_i == vta_pkg::LaneAdd ? source_i : sum_i);
-        end
-        vta_pkg::LaneMin, vta_pkg::LaneMax: begin
-          result_o <= ($signed(accumulator_i) < $signed(source_i)) == (op_i == vta_pkg::LaneMin) ?
-              accumulator_i : source_i;
-        end
-        vta_pkg::LaneShift: result_o <= shift(accumulator_i, source_i);
-        vta_pkg::LaneProduct: result_o <= product_i;
-        default: result_o <= '0;
-      endcase
-    end
+    if (enable_i) result_o <= combine(takes_sum_i ? sum_i : source_i);
   end
 
 endmodule

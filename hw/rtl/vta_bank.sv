@@ -5,7 +5,7 @@
 // A row read from the memory misses the three updates ahead of it. Those are forwarded, so that
 // rows may come in any order and nothing ever stalls.
 //
-// The low byte of every lane is also written to a second memory, which only STORE reads.
+// What STORE needs of every lane is also written to a second memory, which only STORE reads.
 module vta_bank #(
     parameter int Lanes = 16,
     parameter int LogRows = 11
@@ -21,6 +21,7 @@ module vta_bank #(
 
     // The execute stage, two cycles later. operand_o stays until the next row reaches it.
     input  logic [         2:0] op_i,
+    input  logic                takes_sums_i,
     input  logic [32*Lanes-1:0] source_i,
     input  logic [32*Lanes-1:0] sums_i,
     input  logic [32*Lanes-1:0] products_i,
@@ -32,9 +33,9 @@ module vta_bank #(
     input logic [32*Lanes-1:0] fill_data_i,
 
     // STORE, at any time.
-    input  logic               out_read_i,
-    input  logic [LogRows-1:0] out_row_i,
-    output logic [8*Lanes-1:0] out_data_o
+    input  logic                out_read_i,
+    input  logic [ LogRows-1:0] out_row_i,
+    output logic [32*Lanes-1:0] out_data_o
 );
 
   logic forward_valid_q, forward_update_q, execute_update_q, write_update_q, written_update_q;
@@ -74,6 +75,7 @@ module vta_bank #(
         .clk_i,
         .enable_i(execute_update_q),
         .op_i,
+        .takes_sum_i(takes_sums_i),
         .accumulator_i(operand_o[32*lane+:32]),
         .source_i(source_i[32*lane+:32]),
         .sum_i(sums_i[32*lane+:32]),
@@ -84,15 +86,16 @@ module vta_bank #(
 
   logic write;
   logic [LogRows-1:0] write_row;
-  logic [32*Lanes-1:0] write_data;
-  logic [8*Lanes-1:0] low_bytes;
+  logic [32*Lanes-1:0] write_data, copies;
 
   assign write = fill_i || write_update_q;
   assign write_row = write_update_q ? write_row_q : fill_row_i;
   assign write_data = write_update_q ? result : fill_data_i;
 
   always_comb begin
-    for (int lane = 0; lane < Lanes; lane++) low_bytes[8*lane+:8] = write_data[32*lane+:8];
+    for (int lane = 0; lane < Lanes; lane++) begin
+      copies[32*lane+:32] = vta_pkg::copy_of(write_data[32*lane+:32]);
+    end
   end
 
   vta_ram #(
@@ -109,13 +112,13 @@ module vta_bank #(
   );
 
   vta_ram #(
-      .Width(8 * Lanes),
+      .Width(32 * Lanes),
       .LogDepth(LogRows)
   ) i_out_buffer (
       .clk_i,
       .write_i(write),
       .write_index_i(write_row),
-      .write_data_i(low_bytes),
+      .write_data_i(copies),
       .read_i(out_read_i),
       .read_index_i(out_row_i),
       .read_data_o(out_data_o)

@@ -1,6 +1,6 @@
 `include "vta_fields.svh"
 
-// The compute module: GEMM, ALU, and the loads of its own micro-op and accumulator buffers.
+// The compute module: GEMM, ALU, and the loads of micro-ops, accumulators and parameters.
 //
 //   vta_plan -> vta_loops -> vta_scheduler -> vta_datapath
 module vta_compute #(
@@ -28,6 +28,7 @@ module vta_compute #(
     // For the counters: elements that have come from DRAM, and micro-ops issued this cycle.
     output logic       uop_loaded_o,
     output logic       acc_loaded_o,
+    output logic       param_loaded_o,
     output logic [1:0] gemm_uops_o,
     output logic [1:0] alu_uops_o,
 
@@ -44,9 +45,10 @@ module vta_compute #(
     input  logic [    8*Block*Block-1:0] weights_i,
 
     // For the store module.
-    input  logic                   out_read_i,
-    input  logic [LogAccDepth-1:0] out_index_i,
-    output logic [    8*Lanes-1:0] out_data_o
+    input  logic                                    out_read_i,
+    input  logic                  [LogAccDepth-1:0] out_index_i,
+    output logic                  [   32*Lanes-1:0] out_data_o,
+    output vta_pkg::param_write_t                   param_o
 );
 
   localparam int LogRows = LogAccDepth - $clog2(Banks);
@@ -56,7 +58,8 @@ module vta_compute #(
   logic starts_loops;
 
   assign opcode = `VTA_FIXED_FIELD(instruction_i, Opcode);
-  assign starts_loops = start_i && (opcode == vta_isa_pkg::OpGemm || opcode == vta_isa_pkg::OpAlu);
+  assign starts_loops = start_i && (opcode == vta_isa_pkg::OpGemm
+      || opcode == vta_isa_pkg::OpGemmWith || opcode == vta_isa_pkg::OpAlu);
 
   vta_pkg::progress_t loads_progress;
   logic uop_write, uop_read, acc_write;
@@ -67,6 +70,7 @@ module vta_compute #(
 
   vta_compute_loads #(
       .Lanes(Lanes),
+      .Block(Block),
       .LogUopDepth(LogUopDepth),
       .LogAccDepth(LogAccDepth),
       .BusBytes(BusBytes)
@@ -81,6 +85,7 @@ module vta_compute #(
       .progress_o(loads_progress),
       .uop_loaded_o,
       .acc_loaded_o,
+      .param_loaded_o,
       .burst_o,
       .accept_i,
       .beat_i,
@@ -90,7 +95,8 @@ module vta_compute #(
       .uop_o(loaded_uop),
       .acc_write_o(acc_write),
       .acc_index_o(acc_index),
-      .acc_o(loaded_acc)
+      .acc_o(loaded_acc),
+      .param_o
   );
 
   vta_ram #(

@@ -1,9 +1,10 @@
 `include "vta_fields.svh"
 
-// The LOADs that the compute module runs itself: micro-ops, accumulators, and accumulators that
-// are sign-extended from 8 bits. They take turns on one read port.
+// The LOADs that the compute module runs itself: micro-ops, accumulators, accumulators that are
+// sign-extended from 8 bits, and the requantiser's parameters. They take turns on one read port.
 module vta_compute_loads #(
     parameter int Lanes = 16,
+    parameter int Block = 16,
     parameter int LogUopDepth = 13,
     parameter int LogAccDepth = 11,
     parameter int BusBytes = 8
@@ -19,6 +20,7 @@ module vta_compute_loads #(
     output vta_pkg::progress_t         progress_o,
     output logic                       uop_loaded_o,   // an element has come from DRAM
     output logic                       acc_loaded_o,
+    output logic                       param_loaded_o,
 
     output vta_pkg::burst_t                  burst_o,
     input  logic                             accept_i,
@@ -31,15 +33,19 @@ module vta_compute_loads #(
 
     output logic                   acc_write_o,
     output logic [LogAccDepth-1:0] acc_index_o,
-    output logic [   32*Lanes-1:0] acc_o
+    output logic [   32*Lanes-1:0] acc_o,
+
+    output vta_pkg::param_write_t param_o
 );
 
   // Each kind of load has its own reader, for its size of element.
-  localparam int Uop = 0, Wide = 1, Narrow = 2, Kinds = 3;
+  localparam int Uop = 0, Wide = 1, Narrow = 2, Param = 3, Kinds = 4;
+  localparam int ParamDepth =
+      vta_isa_pkg::ChannelBlocks * Block + vta_isa_pkg::TableRecords + vta_isa_pkg::SettingsRecords;
 
   vta_pkg::transfer_t transfer;
   logic [Kinds-1:0] is_kind;
-  logic read_start, read_stop, write, loaded, unused_index;
+  logic read_start, read_stop, write, loaded;
   logic [15:0] index;
   logic [8*Lanes-1:0] narrow;
   vta_pkg::reader_t narrow_state;
@@ -52,9 +58,11 @@ module vta_compute_loads #(
   assign is_kind[Uop] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemUop;
   assign is_kind[Wide] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc;
   assign is_kind[Narrow] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc8;
+  assign is_kind[Param] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemParam;
 
   for (genvar kind = 0; kind < Kinds; kind++) begin : gen_kind
-    localparam int ElementBytes = kind == Uop ? 4 : kind == Wide ? 4 * Lanes : Lanes;
+    localparam int ElementBytes =
+        kind == Uop ? 4 : kind == Param ? 8 : kind == Wide ? 4 * Lanes : Lanes;
 
     vta_pkg::burst_t burst;
     vta_pkg::reader_t state;
@@ -88,28 +96,33 @@ module vta_compute_loads #(
       .rst_ni,
       .start_i,
       .transfer_i(transfer),
-      .log_depth_i(is_kind[Uop] ? 5'(LogUopDepth) : 5'(LogAccDepth)),
+      .depth_i(17'(is_kind[Uop] ? 2 ** LogUopDepth : is_kind[Param] ? ParamDepth : 2 ** LogAccDepth)),
       .stop_i,
       .progress_o,
       .read_start_o(read_start),
       .read_stop_o(read_stop),
-      .reader_i(gen_kind[Uop].state | gen_kind[Wide].state | narrow_state),
+      .reader_i(gen_kind[Uop].state | gen_kind[Wide].state | narrow_state | gen_kind[Param].state),
       .write_o(write),
       .index_o(index),
       .loaded_o(loaded)
   );
 
-  assign burst_o = gen_kind[Uop].burst | gen_kind[Wide].burst | gen_kind[Narrow].burst;
+  assign burst_o =
+      gen_kind[Uop].burst | gen_kind[Wide].burst | gen_kind[Narrow].burst | gen_kind[Param].burst;
 
   assign uop_o = gen_kind[Uop].element;
   assign uop_loaded_o = loaded && is_kind[Uop];
   assign uop_write_o = write && is_kind[Uop];
   assign uop_index_o = index[LogUopDepth-1:0];
 
-  assign acc_loaded_o = loaded && !is_kind[Uop];
-  assign acc_write_o = write && !is_kind[Uop];
+  assign param_loaded_o = loaded && is_kind[Param];
+  assign param_o.valid = write && is_kind[Param];
+  assign param_o.index = index;
+  assign param_o.record = gen_kind[Param].element;
+
+  assign acc_loaded_o = loaded && (is_kind[Wide] || is_kind[Narrow]);
+  assign acc_write_o = write && (is_kind[Wide] || is_kind[Narrow]);
   assign acc_index_o = index[LogAccDepth-1:0];
-  assign unused_index = ^index;
 
   assign narrow_state = gen_kind[Narrow].state;
   assign narrow = gen_kind[Narrow].element;

@@ -1,8 +1,8 @@
 // A VTA tensor accelerator, with an AXI4-Lite slave for control and AXI4 masters for data.
 //
-//   fetch --> dispatch --+----------------------+-------------------+
-//                        v                      v                   v
-//                       load --(INP, WGT)--> compute --(ACC)-->   store
+//   fetch --> dispatch --+----------------------+------------------------+
+//                        v                      v                        v
+//                       load --(INP, WGT)--> compute --(ACC, PARAM)--> store
 //
 // The LOG_ parameters are those of vta_config.json. FAST selects the core that issues two micro-ops
 // a cycle and reads over four ports: fetch, compute, load, and half of the weights. The write
@@ -93,6 +93,7 @@ module vta_core #(
   localparam int BusBytes = BUS_BITS / 8;
   localparam int Banks = FAST != 0 ? 2 : 1;
   localparam int LoadPorts = FAST != 0 ? 2 : 1;
+  localparam int StoreLanes = Lanes < BusBytes ? Lanes : BusBytes;
 
   localparam int Load = 0, Compute = 1, Store = 2;
 
@@ -116,7 +117,7 @@ module vta_core #(
   logic [31:0] inp_base, wgt_base, uop_base, acc_base, out_base;
   vta_pkg::report_t fetch_report, load_report, compute_report, store_report;
   vta_pkg::activity_t load_activity, compute_activity, store_activity;
-  logic inp_loaded, wgt_loaded, acc_loaded, uop_loaded, stored;
+  logic inp_loaded, wgt_loaded, acc_loaded, param_loaded, uop_loaded, stored;
   logic [1:0] gemm_uops, alu_uops;
 
   vta_control #(
@@ -157,6 +158,7 @@ module vta_core #(
       .inp_loaded_i(inp_loaded),
       .wgt_loaded_i(wgt_loaded),
       .acc_loaded_i(acc_loaded),
+      .param_loaded_i(param_loaded),
       .uop_loaded_i(uop_loaded),
       .stored_i(stored),
       .gemm_uops_i(gemm_uops),
@@ -285,7 +287,8 @@ module vta_core #(
   logic [Banks*8*Lanes-1:0] inputs;
   logic [8*Block*Block-1:0] weights;
   logic [LogAccDepth-1:0] out_index;
-  logic [8*Lanes-1:0] out_data;
+  logic [32*Lanes-1:0] out_data;
+  vta_pkg::param_write_t param;
 
   vta_load #(
       .Batch(Batch),
@@ -326,7 +329,7 @@ module vta_core #(
       .LogAccDepth(LogAccDepth),
       .Banks(Banks),
       .BusBytes(BusBytes),
-      .GemmDsps(DSP_SLICES - 3 * vta_pkg::MulLanes)
+      .GemmDsps(DSP_SLICES - 3 * vta_pkg::MulLanes - vta_pkg::RequantiserLaneDsps * StoreLanes)
   ) i_compute (
       .clk_i,
       .rst_ni(core_rst_n),
@@ -338,6 +341,7 @@ module vta_core #(
       .progress_o(compute_progress),
       .uop_loaded_o(uop_loaded),
       .acc_loaded_o(acc_loaded),
+      .param_loaded_o(param_loaded),
       .gemm_uops_o(gemm_uops),
       .alu_uops_o(alu_uops),
       .burst_o(bursts[BurstBits+:BurstBits]),
@@ -351,11 +355,13 @@ module vta_core #(
       .weights_i(weights),
       .out_read_i(out_read),
       .out_index_i(out_index),
-      .out_data_o(out_data)
+      .out_data_o(out_data),
+      .param_o(param)
   );
 
   vta_store #(
       .Lanes(Lanes),
+      .Block(Block),
       .LogAccDepth(LogAccDepth),
       .BusBytes(BusBytes)
   ) i_store (
@@ -370,6 +376,7 @@ module vta_core #(
       .out_read_o(out_read),
       .out_index_o(out_index),
       .out_data_i(out_data),
+      .param_i(param),
       .axi_request_o({
         m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_bready,
         m_axi_awaddr, m_axi_awlen, m_axi_awsize

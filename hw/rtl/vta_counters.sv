@@ -10,6 +10,7 @@ module vta_counters #(
     input logic                     inp_loaded_i,
     input logic                     wgt_loaded_i,
     input logic                     acc_loaded_i,
+    input logic                     param_loaded_i,
     input logic                     uop_loaded_i,
     input logic                     stored_i,
     input logic               [1:0] gemm_uops_i,
@@ -22,7 +23,7 @@ module vta_counters #(
     output logic [63:0] value_o
 );
 
-  // What one event adds: an element counts its bytes.
+  // What one event adds: an element counts the bytes that it takes in its buffer.
   function automatic int unit(input int counter);
     case (counter)
       vta_isa_pkg::CounterInpLoadNbytes, vta_isa_pkg::CounterOutStoreNbytes: unit = Lanes;
@@ -39,7 +40,7 @@ module vta_counters #(
   assign events[vta_isa_pkg::CounterCycles] = 2'd1;
   assign events[vta_isa_pkg::CounterInpLoadNbytes] = 2'(inp_loaded_i);
   assign events[vta_isa_pkg::CounterWgtLoadNbytes] = 2'(wgt_loaded_i);
-  assign events[vta_isa_pkg::CounterAccLoadNbytes] = 2'(acc_loaded_i);
+  assign events[vta_isa_pkg::CounterAccLoadNbytes] = 2'(acc_loaded_i || param_loaded_i);
   assign events[vta_isa_pkg::CounterUopLoadNbytes] = 2'(uop_loaded_i);
   assign events[vta_isa_pkg::CounterOutStoreNbytes] = 2'(stored_i);
   assign events[vta_isa_pkg::CounterGemmCounter] = gemm_uops_i;
@@ -56,13 +57,14 @@ module vta_counters #(
 
   for (genvar counter = 0; counter < vta_isa_pkg::NumCounters; counter++) begin : gen_counter
     localparam logic [63:0] Unit = 64'(unit(counter));
+    localparam bit CountsRecords = counter == vta_isa_pkg::CounterAccLoadNbytes;
 
     logic [63:0] count_q;
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni) count_q <= '0;
       else if (running_i && events[counter] != '0)
-        count_q <= count_q + (Unit << events[counter][1]);
+        count_q <= count_q + (CountsRecords && param_loaded_i ? 64'd8 : Unit << events[counter][1]);
     end
 
     assign values[counter] = count_q;

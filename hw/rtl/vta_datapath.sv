@@ -32,7 +32,7 @@ module vta_datapath #(
 
     input  logic                   out_read_i,
     input  logic [LogAccDepth-1:0] out_index_i,
-    output logic [    8*Lanes-1:0] out_data_o
+    output logic [   32*Lanes-1:0] out_data_o
 );
 
   // A GEMM reads its accumulator this late, to meet its sums in the execute stage.
@@ -45,8 +45,7 @@ module vta_datapath #(
     logic [GemmDelay-1:0] gemm_valid_q;
     logic [GemmDelay*LogRows-1:0] gemm_rows_q;
     logic [LogRows-1:0] row;
-    logic [32*Lanes-1:0] sums, bank_operand;
-    logic [8*Lanes-1:0] out_data;
+    logic [32*Lanes-1:0] sums, bank_operand, out_data;
     logic bank_busy;
 
     assign row = rows_i[LogRows*bank+:LogRows];
@@ -81,6 +80,7 @@ module vta_datapath #(
         .row_i(plan_i.uses_gemm ? gemm_rows_q[(GemmDelay-1)*LogRows+:LogRows] : row),
         .busy_o(bank_busy),
         .op_i(plan_i.lane_op),
+        .takes_sums_i(plan_i.uses_gemm),
         .source_i(source_q),
         .sums_i(sums),
         .products_i(products),

@@ -12,7 +12,13 @@
 `define VTA_FIELD(word, name) \
     `VTA_FIELD_IN(word, name, LogUopDepth, LogInpDepth, LogWgtDepth, LogAccDepth)
 
-// The fields of LOAD and STORE, opcode and tokens included, are the same in every configuration.
+// The fields of every LOAD and STORE, opcode and tokens included, are the same in every
+// configuration. The second form is for those of a plain one.
+`define VTA_FIXED_FIELD_OF(word, name) `VTA_FIELD_IN(word, name, 0, 0, 0, 0)
 `define VTA_FIXED_FIELD(word, name) `VTA_FIELD_IN(word, Transfer``name, 0, 0, 0, 0)
+
+// A field of a record of the parameter buffer, such as Bias.
+`define VTA_RECORD_FIELD(record, name) \
+    record[vta_isa_pkg::Record``name``Lsb+:vta_isa_pkg::Record``name``Bits]
 
 `endif

@@ -4,11 +4,11 @@ module vta_frame (
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic                     start_i,
-    input  vta_pkg::transfer_t       transfer_i,
-    input  logic               [4:0] log_depth_i,  // of the buffer
-    input  logic                     stop_i,
-    output vta_pkg::progress_t       progress_o,
+    input  logic                      start_i,
+    input  vta_pkg::transfer_t        transfer_i,
+    input  logic               [16:0] depth_i,     // of the buffer
+    input  logic                      stop_i,
+    output vta_pkg::progress_t        progress_o,
 
     output logic             read_start_o,
     output logic             read_stop_o,
@@ -20,7 +20,8 @@ module vta_frame (
 );
 
   // The first index past the buffer stops the load, and no single step can wrap 18 bits.
-  logic [17:0] padding_index, data_index_q, outside, outside_q;
+  logic [17:0] padding_index, data_index_q;
+  logic [16:0] depth_q;
   logic [15:0] columns_left_q;
   logic padded, padding, skips_data, skips_first_data, padding_ends;
   logic padding_fits, data_fits_q, checks_data;
@@ -47,8 +48,7 @@ module vta_frame (
   assign read_start_o = padding_ends || (start_i && !padded);
   assign read_stop_o = stop_i || faulted;
 
-  assign outside = {18{1'b1}} << log_depth_i;
-  assign padding_fits = (padding_index & outside_q) == '0;
+  assign padding_fits = padding_index < 18'(depth_q);
 
   assign loaded_o = reader_i.valid && data_fits_q && !reader_i.error && !faulted;
   assign write_o = loaded_o || (padding && !skips_data && padding_fits);
@@ -57,12 +57,12 @@ module vta_frame (
   // The index is checked as it is set, since retirement waits for the answer.
   task automatic move_to(input logic [17:0] index);
     data_index_q <= index;
-    data_fits_q  <= (index & outside) == '0;
+    data_fits_q  <= index < 18'(depth_i);
   endtask
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      outside_q <= outside;
+      depth_q <= depth_i;
       move_to(18'(transfer_i.sram_base));
       columns_left_q <= transfer_i.x_size;
     end else if (skips_first_data) begin

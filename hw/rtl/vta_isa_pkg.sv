@@ -93,6 +93,7 @@ package vta_isa_pkg;
   localparam int SumBits = 24;
   localparam int LeastShift = 12;
   localparam int FactorPoint = 18;
+  localparam int RequantiserLatency = 12;
   localparam int RecordBiasLsb = 0;
   localparam int RecordBiasBits = 24;
   localparam int RecordZeroLsb = 24;

@@ -4,7 +4,7 @@
 //
 // Each accumulator bank reads its own copy of the input buffer, so that inputs never conflict.
 // Weights arrive over Ports ports, each of which brings one slice of every element to a memory of
-// its own. Inputs use the first port.
+// its own. Inputs use the first port, and so do diagonals, which then go to every slice.
 module vta_load #(
     parameter int Batch = 1,
     parameter int Block = 16,
@@ -41,20 +41,36 @@ module vta_load #(
 );
 
   localparam int SliceBits = 8 * WgtBytes / Ports;
+  localparam int SliceRows = Block / Ports;
 
-  vta_pkg::transfer_t transfer;
-  logic is_wgt;
+  vta_pkg::transfer_t plain_transfer, transfer;
+  logic is_inp, is_wgt, is_diag;
+  logic [7:0] fill;
 
   vta_transfer_fields i_fields (
       .instruction_i,
-      .transfer_o(transfer)
+      .transfer_o(plain_transfer)
   );
 
-  assign is_wgt = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemWgt;
+  // A filled LOAD has its fill where a plain one has the padding above and below.
+  always_comb begin
+    transfer = plain_transfer;
+    fill = '0;
+    if (`VTA_FIXED_FIELD(instruction_i, Opcode) == vta_isa_pkg::OpFilledLoad) begin
+      transfer.y_pad_0 = 4'(`VTA_FIXED_FIELD_OF(instruction_i, FilledLoadYPad0));
+      transfer.y_pad_1 = 4'(`VTA_FIXED_FIELD_OF(instruction_i, FilledLoadYPad1));
+      fill = `VTA_FIXED_FIELD_OF(instruction_i, FilledLoadFill);
+    end
+  end
 
-  vta_pkg::reader_t inp_state;
-  vta_pkg::burst_t inp_burst;
-  logic [8*InpBytes-1:0] inp_element;
+  assign is_inp  = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemInp;
+  assign is_wgt  = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemWgt;
+  assign is_diag = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemDiag;
+
+  vta_pkg::reader_t inp_state, diag_state;
+  vta_pkg::burst_t inp_burst, diag_burst;
+  logic [8*InpBytes-1:0] inp_element, inp_data;
+  logic [8*Block-1:0] diagonal;
   logic [Ports-1:0] read_start, read_stop, write, loaded;
   logic [Ports*16-1:0] indices;
 
@@ -62,19 +78,19 @@ module vta_load #(
     vta_pkg::progress_t progress;
     vta_pkg::reader_t state;
     vta_pkg::burst_t burst;
-    logic [SliceBits-1:0] slice;
+    logic [SliceBits-1:0] slice, wgt_data;
 
     vta_frame i_frame (
         .clk_i,
         .rst_ni,
         .start_i(start_i && (is_wgt || port == 0)),
         .transfer_i(transfer),
-        .log_depth_i(is_wgt ? 5'(LogWgtDepth) : 5'(LogInpDepth)),
+        .depth_i(17'(is_inp ? 2 ** LogInpDepth : 2 ** LogWgtDepth)),
         .stop_i,
         .progress_o(progress),
         .read_start_o(read_start[port]),
         .read_stop_o(read_stop[port]),
-        .reader_i(port == 0 ? state | inp_state : state),
+        .reader_i(port == 0 ? state | inp_state | diag_state : state),
         .write_o(write[port]),
         .index_o(indices[16*port+:16]),
         .loaded_o(loaded[port])
@@ -104,21 +120,31 @@ module vta_load #(
         .state_o(state)
     );
 
+    // Around a diagonal lies the reader's slice, which is zero then.
+    always_comb begin
+      wgt_data = slice;
+      if (is_diag) begin
+        for (int row = 0; row < SliceRows; row++) begin
+          wgt_data[8*((Block+1)*row+SliceRows*port)+:8] = diagonal[8*(SliceRows*port+row)+:8];
+        end
+      end
+    end
+
     vta_ram #(
         .Width(SliceBits),
         .LogDepth(LogWgtDepth)
     ) i_wgt_buffer (
         .clk_i,
-        .write_i(write[port] && is_wgt),
-        .write_index_i(indices[16*port+:LogWgtDepth]),
-        .write_data_i(slice),
+        .write_i(is_diag ? write[0] : write[port] && is_wgt),
+        .write_index_i(is_diag ? indices[0+:LogWgtDepth] : indices[16*port+:LogWgtDepth]),
+        .write_data_i(wgt_data),
         .read_i,
         .read_index_i(wgt_index_i),
         .read_data_o(weights_o[SliceBits*port+:SliceBits])
     );
 
     assign bursts_o[vta_pkg::BurstBits*port+:vta_pkg::BurstBits] =
-        port == 0 ? burst | inp_burst : burst;
+        port == 0 ? burst | inp_burst | diag_burst : burst;
   end
 
   vta_reader #(
@@ -127,7 +153,7 @@ module vta_load #(
   ) i_inp_reader (
       .clk_i,
       .rst_ni,
-      .start_i(read_start[0] && !is_wgt),
+      .start_i(read_start[0] && is_inp),
       .base_i(inp_base_i),
       .first_i(transfer.dram_base),
       .rows_i(transfer.y_size),
@@ -138,10 +164,34 @@ module vta_load #(
       .accept_i(accept_i[0]),
       .beat_i(beats_i[0+:vta_pkg::BeatBits]),
       .data_i(data_i[0+:8*BusBytes]),
-      .clear_i(start_i),
+      .clear_i(1'b0),
       .element_o(inp_element),
       .state_o(inp_state)
   );
+
+  vta_reader #(
+      .ElementBytes(Block),
+      .BusBytes(BusBytes)
+  ) i_diag_reader (
+      .clk_i,
+      .rst_ni,
+      .start_i(read_start[0] && is_diag),
+      .base_i(wgt_base_i),
+      .first_i(transfer.dram_base),
+      .rows_i(transfer.y_size),
+      .columns_i(transfer.x_size),
+      .stride_i(transfer.x_stride),
+      .stop_i(read_stop[0]),
+      .burst_o(diag_burst),
+      .accept_i(accept_i[0]),
+      .beat_i(beats_i[0+:vta_pkg::BeatBits]),
+      .data_i(data_i[0+:8*BusBytes]),
+      .clear_i(start_i),
+      .element_o(diagonal),
+      .state_o(diag_state)
+  );
+
+  assign inp_data = inp_state.valid ? inp_element : {InpBytes{fill}};
 
   for (genvar bank = 0; bank < Banks; bank++) begin : gen_inp
     vta_ram #(
@@ -149,9 +199,9 @@ module vta_load #(
         .LogDepth(LogInpDepth)
     ) i_inp_buffer (
         .clk_i,
-        .write_i(write[0] && !is_wgt),
+        .write_i(write[0] && is_inp),
         .write_index_i(indices[0+:LogInpDepth]),
-        .write_data_i(inp_element),
+        .write_data_i(inp_data),
         .read_i,
         .read_index_i(inp_indices_i[LogInpDepth*bank+:LogInpDepth]),
         .read_data_o(inputs_o[8*InpBytes*bank+:8*InpBytes])
@@ -161,8 +211,8 @@ module vta_load #(
   assign progress_o = gen_port[0].progress | gen_port[Ports-1].progress;
 
   // Every port brings its slice of every element, so one of them does the counting.
-  assign inp_loaded_o = loaded[0] && !is_wgt;
-  assign wgt_loaded_o = loaded[0] && is_wgt;
+  assign inp_loaded_o = loaded[0] && is_inp;
+  assign wgt_loaded_o = loaded[0] && !is_inp;
 
   logic unused_bits;
   assign unused_bits = ^{loaded, indices};

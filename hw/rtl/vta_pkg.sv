@@ -15,6 +15,9 @@ package vta_pkg;
   // The multipliers that all lanes share for MUL, three DSP slices each.
   localparam int MulLanes = 4;
 
+  // Each lane of the requantiser takes one DSP slice to scale, and two to add.
+  localparam int RequantiserLaneDsps = 3;
+
   // The fields of a LOAD or STORE that say what moves where.
   typedef struct packed {
     logic [15:0] sram_base;
@@ -156,7 +159,7 @@ package vta_pkg;
   // What a lane of the accumulator pipeline writes back.
   typedef enum logic [2:0] {
     LaneZero,
-    LaneAccumulate,
+    LaneAssign,
     LaneAdd,
     LaneMin,
     LaneMax,
@@ -173,5 +176,57 @@ package vta_pkg;
     logic       pairs_inner;   // two iterations of this loop issue together
     logic       pairs_outer;
   } plan_t;
+
+  // A record on its way into the parameter buffer.
+  typedef struct packed {
+    logic        valid;
+    logic [15:0] index;
+    logic [63:0] record;
+  } param_write_t;
+
+  // The settings of the requantiser's addition. All but the rounding are signed.
+  typedef struct packed {
+    logic [1:0]  rounding;
+    logic [7:0]  zero;
+    logic [7:0]  lowest;
+    logic [23:0] own;
+    logic [7:0]  highest;
+    logic [23:0] other;
+    logic [31:0] offset;
+  } addition_t;
+
+  // What STORE needs of an accumulator: its low byte, and its value saturated to 24 bits. Both
+  // follow from the low 23 bits, the sign, and whether it lies outside 24 bits. Synthesis trims the
+  // rest of the word.
+  function automatic logic [31:0] copy_of(input logic [31:0] accumulator);
+    logic outside;
+    outside = accumulator[31:23] != {9{accumulator[31]}};
+    copy_of = {accumulator[31], 7'b0, outside, accumulator[22:0]};
+  endfunction
+
+  // verilator lint_off UNUSEDSIGNAL
+  function automatic logic [23:0] saturated(input logic [31:0] copy);
+    saturated = {copy[31], copy[23] ? {23{!copy[31]}} : copy[22:0]};
+  endfunction
+  // verilator lint_on UNUSEDSIGNAL
+
+  // Shifts a signed number right, and fits it into `bits` bits so that it still rounds and clamps
+  // as it would have. The lowest bit is set if any bit was lost below it. The bit beside the sign
+  // differs from the sign if any from there up did.
+  function automatic logic [63:0] condense(input logic [63:0] value, input logic [5:0] shift,
+                                           input int bits);
+    logic [63:0] signs, shifted, top;
+    logic inexact, is_large;
+    signs = {64{value[63]}};
+    shifted = $signed(value) >>> shift;
+    top = {64{1'b1}} << (bits - 2);
+    inexact = (value & ~({64{1'b1}} << shift)) != '0;
+    is_large = ((shifted ^ signs) & top) != '0;
+    condense = ((signs & top) ^ (64'(is_large) << (bits - 2))) | (shifted & ~top) | 64'(inexact);
+  endfunction
+
+  // Enough of a condensed number to make a byte of it: the sign, the bit beside it, eight more, and
+  // two after the point. No zero brings a number of 256 or more back inside a byte's range.
+  localparam int NarrowBits = 12;
 
 endpackage

@@ -4,9 +4,9 @@
 //
 // With two banks, two iterations of a loop may issue together if their destinations lie in
 // different banks and they share their other operand: the weights of a GEMM, the source of an ALU
-// operation. Pairing changes the order of the micro-ops, which nothing can see: sums commute, a
-// reset or an immediate does the same to a destination whenever it comes, and a shared source
-// pairs only neighbours.
+// operation. Pairing changes the order of the micro-ops, which nothing can see: sums and maxima
+// commute, a GEMM that assigns names each destination once, a reset or an immediate does the same
+// to a destination whenever it comes, and a shared source pairs only neighbours.
 module vta_plan #(
     parameter int LogUopDepth = 13,
     parameter int LogInpDepth = 11,
@@ -25,11 +25,12 @@ module vta_plan #(
     output vta_pkg::plan_t         plan_o        // from the cycle after start_i
 );
 
-  logic is_alu, unused_bits;
+  logic is_alu, is_gemm_with, unused_bits;
 
   assign is_alu = `VTA_FIXED_FIELD(instruction_i, Opcode) == vta_isa_pkg::OpAlu;
+  assign is_gemm_with = `VTA_FIXED_FIELD(instruction_i, Opcode) == vta_isa_pkg::OpGemmWith;
 
-  // The two formats agree as far as dst_factor_in.
+  // The formats agree as far as dst_factor_in.
   assign loops_o.uop_bgn = 16'(`VTA_FIELD(instruction_i, GemmUopBgn));
   assign loops_o.uop_end = 17'(`VTA_FIELD(instruction_i, GemmUopEnd));
   assign loops_o.iter_out = `VTA_FIELD(instruction_i, GemmIterOut);
@@ -49,11 +50,14 @@ module vta_plan #(
   logic may_pair, inner_can_pair, outer_can_pair, outer_wastes_less;
 
   always_comb begin
-    plan.uses_gemm = !is_alu && !`VTA_FIELD(instruction_i, GemmReset);
+    plan.uses_gemm = is_gemm_with || (!is_alu && !`VTA_FIELD(instruction_i, GemmReset));
     plan.uses_source = is_alu && !`VTA_FIELD(instruction_i, AluUseImm);
 
-    if (!is_alu) begin
-      plan.lane_op = plan.uses_gemm ? vta_pkg::LaneAccumulate : vta_pkg::LaneZero;
+    if (is_gemm_with) begin
+      plan.lane_op =
+          `VTA_FIELD(instruction_i, GemmWithTakesMax) ? vta_pkg::LaneMax : vta_pkg::LaneAssign;
+    end else if (!is_alu) begin
+      plan.lane_op = plan.uses_gemm ? vta_pkg::LaneAdd : vta_pkg::LaneZero;
     end else begin
       case (`VTA_FIELD(instruction_i, AluAluOpcode))
         vta_isa_pkg::AluMin: plan.lane_op = vta_pkg::LaneMin;

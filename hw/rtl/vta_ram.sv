@@ -2,7 +2,10 @@
 // stays until the next read. Reading the word that is being written gives undefined data.
 module vta_ram #(
     parameter int Width = 32,
-    parameter int LogDepth = 9
+    parameter int LogDepth = 9,
+    // verilator lint_off UNUSEDPARAM
+    parameter Style = "auto"  // for synthesis: "distributed" builds it from LUTs
+    // verilator lint_on UNUSEDPARAM
 ) (
     input logic clk_i,
 
@@ -15,7 +18,7 @@ module vta_ram #(
     output logic [   Width-1:0] read_data_o
 );
 
-  (* no_rw_check *) logic [Width-1:0] words[2**LogDepth];
+  (* no_rw_check, ram_style = Style *) logic [Width-1:0] words[2**LogDepth];
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= words[read_index_i];

@@ -1,10 +1,12 @@
-// The store module: writes the low bytes of accumulators to DRAM, one beat a cycle:
+// The store module: writes a byte for each lane of the accumulators to DRAM, one beat a cycle:
 //
-//   take a burst -> read the element -> select the beat -> W channel
+//   take a burst -> read the element -> select the beat's low bytes -> W channel
+//                                    -> or vta_requantiser          ->
 //
 // It is busy until the last write response, or a reader that gets its token could see old data.
 module vta_store #(
     parameter int Lanes = 16,
+    parameter int Block = 16,
     parameter int LogAccDepth = 11,
     parameter int BusBytes = 8
 ) (
@@ -20,7 +22,9 @@ module vta_store #(
 
     output logic                   out_read_o,
     output logic [LogAccDepth-1:0] out_index_o,
-    input  logic [    8*Lanes-1:0] out_data_i,
+    input  logic [   32*Lanes-1:0] out_data_i,
+
+    input vta_pkg::param_write_t param_i,
 
     output vta_pkg::write_request_t                   axi_request_o,
     input  vta_pkg::write_response_t                  axi_response_i,
@@ -31,14 +35,12 @@ module vta_store #(
   localparam int BeatBytes = Lanes < BusBytes ? Lanes : BusBytes;
   localparam int LogLanes = $clog2(Lanes);
   localparam int LogBusBytes = $clog2(BusBytes);
-
-  // A byte's place in the buffer. The first element past it stops the store long before this wraps.
-  localparam int PlaceBits = 18 + LogLanes;
+  localparam int Latency = vta_isa_pkg::RequantiserLatency;
 
   vta_pkg::transfer_t transfer;
   vta_pkg::burst_t burst, burst_q;
   logic accept, advance, busy, outstanding, overflow, sram_fault_q, bus_error_q, wvalid_q, wlast_q;
-  logic address_taken, write_failed;
+  logic address_taken, write_failed, sends;
   logic [4:0] beats_left_q;
 
   vta_transfer_fields i_fields (
@@ -74,7 +76,7 @@ module vta_store #(
   // The data stages move as one. Neither channel waits for the other's handshake within a burst.
   assign advance = !wvalid_q || axi_response_i.wready;
   assign accept = (!burst_q.valid || address_taken)
-      && (beats_left_q == 5'd0 || (beats_left_q == 5'd1 && advance));
+      && (beats_left_q == 5'd0 || (beats_left_q == 5'd1 && advance && sends));
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) burst_q <= '0;
@@ -90,53 +92,117 @@ module vta_store #(
   assign axi_request_o.wlast = wlast_q;
   assign axi_request_o.bready = 1'b1;
 
-  logic [PlaceBits-1:0] place_q;
-  logic [LogBusBytes-1:0] lane_q;
-  logic in_range;
+  logic requantises, adds, uses_table, reads_sums, reads_addends, in_range;
+  logic [LogLanes-1:0] first_lane;
+  logic [4:0] block;
+  logic [LogBusBytes-1:0] bus_lane_q;
 
   assign out_read_o = beats_left_q != '0 && advance;
-  assign out_index_o = place_q[LogLanes+:LogAccDepth];
-  assign in_range = place_q >> (LogLanes + LogAccDepth) == '0;
+
+  vta_store_walk #(
+      .Lanes(Lanes),
+      .BeatBytes(BeatBytes),
+      .LogAccDepth(LogAccDepth)
+  ) i_walk (
+      .clk_i,
+      .start_i,
+      .instruction_i,
+      .step_i(out_read_o),
+      .requantises_o(requantises),
+      .adds_o(adds),
+      .uses_table_o(uses_table),
+      .index_o(out_index_o),
+      .reads_sums_o(reads_sums),
+      .reads_addends_o(reads_addends),
+      .sends_o(sends),
+      .first_lane_o(first_lane),
+      .block_o(block),
+      .in_range_o(in_range)
+  );
 
   always_ff @(posedge clk_i) begin
-    if (start_i) place_q <= PlaceBits'(transfer.sram_base) << LogLanes;
-    else if (out_read_o) place_q <= place_q + PlaceBits'(BeatBytes);
-
     if (!rst_ni) begin
       beats_left_q <= '0;
     end else if (burst.valid && accept) begin
       beats_left_q <= 5'(burst.length) + 1'b1;
-      lane_q <= burst.address[LogBusBytes-1:0];
-    end else if (out_read_o) begin
+      bus_lane_q   <= burst.address[LogBusBytes-1:0];
+    end else if (out_read_o && sends) begin
       beats_left_q <= beats_left_q - 1'b1;
-      lane_q <= lane_q + LogBusBytes'(BeatBytes);
+      bus_lane_q   <= bus_lane_q + LogBusBytes'(BeatBytes);
     end
   end
 
-  // A burst that is announced must be sent. Past the end of the buffer its strobes are low.
-  logic select_valid_q, select_last_q;
-  logic [LogLanes-1:0] select_byte_q;
-  logic [BusBytes-1:0] select_strobes_q;
+  // A beat's tag is {last, writes, bus lane}. A burst that is announced must be sent, so after a
+  // fault its beats go on, and write nothing.
+  localparam int TagBits = 2 + LogBusBytes;
+
+  logic read_valid_q, read_sums_q, read_addends_q, requantiser_moves;
+  logic [TagBits-1:0] read_tag_q;
+  logic [LogLanes-1:0] read_lane_q;
+  logic [4:0] read_block_q;
+  logic [Latency-1:0] delayed_valid_q;
+  logic [Latency*TagBits-1:0] delayed_tags_q;
+  logic [8*BeatBytes-1:0] requantised;
+
+  assign requantiser_moves = requantises && outstanding && advance;
+
+  vta_requantiser #(
+      .Lanes(Lanes),
+      .Block(Block),
+      .BeatBytes(BeatBytes)
+  ) i_requantiser (
+      .clk_i,
+      .enable_i(requantiser_moves),
+      .param_i,
+      .adds_i(adds),
+      .uses_table_i(uses_table),
+      .copies_i(out_data_i),
+      .has_sums_i(read_sums_q),
+      .has_addends_i(read_addends_q),
+      .first_lane_i(read_lane_q),
+      .block_i(read_block_q),
+      .beat_o(requantised)
+  );
+
+  function automatic logic [8*BeatBytes-1:0] low_bytes(input logic [LogLanes-1:0] beat);
+    for (int lane = 0; lane < BeatBytes; lane++) begin
+      low_bytes[8*lane+:8] = out_data_i[32*(BeatBytes*beat+lane)+:8];
+    end
+  endfunction
+
+  task automatic offer(input logic [8*BeatBytes-1:0] bytes, input logic [TagBits-1:0] tag);
+    axi_wdata_o <= {(BusBytes / BeatBytes) {bytes}};
+    axi_wstrb_o <= BusBytes'({BeatBytes{tag[TagBits-2]}}) << tag[LogBusBytes-1:0];
+    wlast_q <= tag[TagBits-1];
+  endtask
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      wvalid_q <= 1'b0;
-      select_valid_q <= 1'b0;
-    end else if (advance) begin
-      wvalid_q <= select_valid_q;
-      select_valid_q <= out_read_o;
+    if (advance) begin
+      wvalid_q <= requantises ? delayed_valid_q[Latency-1] : read_valid_q;
+      if (delayed_valid_q[Latency-1]) begin
+        offer(requantised, delayed_tags_q[(Latency-1)*TagBits+:TagBits]);
+      end else if (read_valid_q) begin
+        offer(low_bytes(read_lane_q >> $clog2(BeatBytes)), read_tag_q);
+      end
     end
-    if (advance && select_valid_q) begin
-      axi_wdata_o <= {(BusBytes / BeatBytes) {
-        out_data_i[8*BeatBytes*(32'(select_byte_q)/BeatBytes)+:8*BeatBytes]
-      }};
-      axi_wstrb_o <= select_strobes_q;
-      wlast_q <= select_last_q;
+    if (requantiser_moves) begin
+      delayed_valid_q <= {delayed_valid_q[Latency-2:0], read_valid_q};
+      delayed_tags_q  <= {delayed_tags_q[(Latency-1)*TagBits-1:0], read_tag_q};
+    end
+    if (advance) begin
+      read_valid_q <= out_read_o && sends;
+      read_sums_q <= out_read_o && reads_sums;
+      read_addends_q <= out_read_o && reads_addends;
     end
     if (out_read_o) begin
-      select_byte_q <= place_q[LogLanes-1:0];
-      select_strobes_q <= in_range ? BusBytes'({BeatBytes{1'b1}}) << lane_q : '0;
-      select_last_q <= beats_left_q == 5'd1;
+      read_tag_q <= {beats_left_q == 5'd1, in_range && !sram_fault_q, bus_lane_q};
+      read_lane_q <= first_lane;
+      read_block_q <= block;
+    end
+    if (!rst_ni) begin
+      wvalid_q <= 1'b0;
+      delayed_valid_q <= '0;
+      read_valid_q <= 1'b0;
     end
   end
 
@@ -148,7 +214,7 @@ module vta_store #(
       if (out_read_o && !in_range) sram_fault_q <= 1'b1;
       if (write_failed) bus_error_q <= 1'b1;
     end
-    stored_o <= out_read_o && in_range && place_q[LogLanes-1:0] == '0;
+    stored_o <= out_read_o && in_range && reads_sums;
   end
 
   assign progress_o.busy = busy;
@@ -156,9 +222,9 @@ module vta_store #(
   assign progress_o.sram_fault = sram_fault_q;
   assign progress_o.dram_fault = bus_error_q || overflow;
 
-  // Fetch has refused any STORE with padding.
-  logic unused_padding;
-  assign unused_padding = ^{transfer.y_pad_0, transfer.y_pad_1, transfer.x_pad_0, transfer.x_pad_1};
+  // Fetch has refused any STORE with padding, and vta_store_walk finds the accumulators.
+  logic unused_fields;
+  assign unused_fields = ^transfer;
 
 `ifndef SYNTHESIS
   address_waits_for_ready :
@@ -169,6 +235,8 @@ module vta_store #(
       !advance |=> wvalid_q && $stable({axi_wdata_o, axi_wstrb_o, wlast_q}));
   beats_belong_to_a_burst :
   assert property (@(posedge clk_i) disable iff (!rst_ni) wvalid_q |-> outstanding);
+  requantiser_is_empty_at_rest :
+  assert property (@(posedge clk_i) disable iff (!rst_ni) !outstanding |-> delayed_valid_q == '0);
 `endif
 
 endmodule

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <exception>
@@ -83,6 +84,7 @@ class RtlPlatform final : public SimulatedPlatform {
     switch (buffer_of(buffer)) {
       case Memory::Uop: return values<int32_t>("i_compute.i_uop_buffer", index);
       case Memory::Inp: return values<int8_t>("i_load.gen_inp[0].i_inp_buffer", index);
+      case Memory::Param: return record(index);
       case Memory::Wgt: {
         std::vector<int32_t> element;
         for (uint32_t slice = 0; slice < ways; ++slice) {
@@ -100,6 +102,21 @@ class RtlPlatform final : public SimulatedPlatform {
   }
 
  private:
+  // The requantiser spreads the parameter buffer over its lanes.
+  std::vector<int32_t> record(uint32_t index) const {
+    const Config config = design().config;
+    const std::string unit = "i_store.i_requantiser.";
+    if (index >= config.settings_index()) {
+      return values<int32_t>(unit + "i_settings", index - config.settings_index());
+    }
+    if (index >= config.table_index()) {
+      return values<int32_t>(unit + "gen_lane[0].i_table.i_table", index - config.table_index());
+    }
+    const uint32_t banks = std::min(config.block(), design().bus_bits / 8);
+    return values<int32_t>(fmt::format("{}gen_bank[{}].i_channels", unit, index % banks),
+                           index / banks);
+  }
+
   template <class Value>
   std::vector<int32_t> values(const std::string& ram, uint32_t index) const {
     const std::span<const std::byte> bytes = circuit_->ram_word(ram, index);

@@ -20,7 +20,8 @@ TEST_CASE("Illegal instructions are refused, unless they move nothing") {
     return Transfer{.memory = memory, .y_size = 1, .x_size = x_size, .x_stride = 1, .pad = pad};
   };
   CHECK(outcome(rig, {Load{one_row(Memory::Out)}}) == expected);
-  CHECK(outcome(rig, {Load{one_row(Memory(6))}}) == expected);
+  CHECK(outcome(rig, {Load{one_row(Memory::Wgt), /*fill=*/1}}) == expected);
+  CHECK(outcome(rig, {Store{one_row(Memory::Out), Requantise{.step = ScalesStep(3)}}}) == expected);
   CHECK(outcome(rig, {Store{one_row(Memory::Acc)}}) == expected);
   CHECK(outcome(rig, {Store{one_row(Memory::Out, {.right = 1})}}) == expected);
   CHECK(outcome(rig, {Alu{{}, AluOp(5)}}) == FaultKind::IllegalInstruction);
@@ -50,10 +51,10 @@ TEST_CASE("A loop faults on an index only if it uses it") {
 }
 
 TEST_CASE("A transfer may end at the end of its buffer, and not past it") {
-  const Memory memory =
-      GENERATE(Memory::Uop, Memory::Wgt, Memory::Inp, Memory::Acc, Memory::Acc8Bit, Memory::Out);
+  const Memory memory = GENERATE(Memory::Uop, Memory::Wgt, Memory::Inp, Memory::Acc,
+                                 Memory::Acc8Bit, Memory::Out, Memory::Param, Memory::Diagonal);
   Rig rig(any_core(), any_stalls());
-  const uint32_t depth = rig.device.config().depth(memory);
+  const uint32_t depth = rig.device.config().depth(buffer_of(memory));
   const uint32_t dram_base = rig.first(rig.place(std::vector<int8_t>(4096)), memory);
   const auto transfer = [&](uint32_t sram_base, const Padding& pad = {}) {
     const Transfer fields{.memory = memory,
@@ -72,6 +73,27 @@ TEST_CASE("A transfer may end at the end of its buffer, and not past it") {
   if (memory == Memory::Out) return;
   CHECK(outcome(rig, transfer(depth - 9, {.bottom = 1})) == FaultKind::None);
   CHECK(outcome(rig, transfer(depth - 8, {.bottom = 1})) == FaultKind::SramRange);
+}
+
+TEST_CASE("A STORE may use the last block of channels and the last addend, and none past them") {
+  Rig rig(any_core(), any_stalls());
+  const uint32_t depth = rig.device.config().depth(Memory::Acc);
+  Store store = rig.store(0, rig.place(std::vector<int8_t>(4096)));
+  store.y_size = 2;
+  store.x_size = store.x_stride = 3;
+  const auto requantise = [&](const Requantise& how) {
+    store.requantise = how;
+    return outcome(rig, {store});
+  };
+
+  CHECK(requantise({.scales = 31}) == FaultKind::None);
+  CHECK(requantise({.scales = 30, .step = ScalesStep::EachRow}) == FaultKind::None);
+  CHECK(requantise({.scales = 31, .step = ScalesStep::EachRow}) == FaultKind::SramRange);
+  CHECK(requantise({.scales = 29, .step = ScalesStep::EachElement}) == FaultKind::None);
+  CHECK(requantise({.scales = 30, .step = ScalesStep::EachElement}) == FaultKind::SramRange);
+  CHECK(requantise({.addend = depth - 6}) == FaultKind::None);
+  CHECK(requantise({.addend = depth - 5}) == FaultKind::SramRange);
+  CHECK(requantise({.addend = 16383}) == FaultKind::SramRange);
 }
 
 TEST_CASE("DRAM addresses do not wrap at 4 GiB") {

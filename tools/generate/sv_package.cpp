@@ -8,6 +8,7 @@
 #include "vtakit/isa/fault.hpp"
 #include "vtakit/isa/registers.hpp"
 #include "vtakit/isa/requantiser.hpp"
+#include "vtakit/isa/timing.hpp"
 
 namespace vtakit::generate {
 namespace {
@@ -44,7 +45,8 @@ std::string requantiser_constants() {
           integer("StoreRequantisesAndAdds", kRequantisesAndAdds) +
           integer("ChannelBlocks", kChannelBlocks) + integer("TableRecords", kTableRecords) +
           integer("SettingsRecords", kSettingsRecords) + integer("SumBits", kSumBits) +
-          integer("LeastShift", kLeastShift) + integer("FactorPoint", kFactorPoint);
+          integer("LeastShift", kLeastShift) + integer("FactorPoint", kFactorPoint) +
+          integer("RequantiserLatency", timing::kRequantiserLatency);
   for (const auto& [name, bits] : {std::pair("Bias", kBias),
                                    {"Zero", kZero},
                                    {"Multiplier", kMultiplier},

@@ -47,7 +47,7 @@ constexpr uint64_t padding_cycles(const Transfer& load) {
   return load.sram_count() - uint64_t{load.x_size} * load.y_size + load.y_size;
 }
 /// How much later than a plain STORE's the beats of one that requantises leave.
-inline constexpr uint32_t kRequantiserLatency = 10;
+inline constexpr uint32_t kRequantiserLatency = 12;
 /// From one beat of a STORE to the next. An addend takes a second read of the accumulators, for
 /// which an element of a single beat leaves no cycle free.
 constexpr uint32_t cycles_per_store_beat(const Design& design, bool adds) {
