@@ -9,8 +9,7 @@
 namespace vtakit::ops {
 namespace {
 
-// Without wrapping.
-int64_t evaluate(AluOp op, int64_t a, int64_t b) {
+int64_t unwrapped(AluOp op, int64_t a, int64_t b) {
   switch (op) {
     case AluOp::Min: return std::min(a, b);
     case AluOp::Max: return std::max(a, b);
@@ -22,8 +21,8 @@ int64_t evaluate(AluOp op, int64_t a, int64_t b) {
 
 // Every operation is monotone in each operand, so its extremes lie at the corners.
 Interval bounds(AluOp op, Interval a, Interval b) {
-  const auto [lo, hi] = std::minmax({evaluate(op, a.lo, b.lo), evaluate(op, a.lo, b.hi),
-                                     evaluate(op, a.hi, b.lo), evaluate(op, a.hi, b.hi)});
+  const auto [lo, hi] = std::minmax({unwrapped(op, a.lo, b.lo), unwrapped(op, a.lo, b.hi),
+                                     unwrapped(op, a.hi, b.lo), unwrapped(op, a.hi, b.hi)});
   if (lo == hi) return {int32_t(lo), int32_t(lo)};
   return Interval{}.contains({lo, hi}) ? Interval{lo, hi} : Interval{};
 }
@@ -90,6 +89,10 @@ Lane Formula::load_planes(int operand, DType type, int first, int count) {
   return value;
 }
 
+Lane Formula::load_byte(int operand, DType type) {
+  return load(operand, type) - plane_offset(type, 0);
+}
+
 void Formula::keep(int index, const Lane& value) {
   add({.kind = Node::Keep, .a = argument(value), .index = index});
 }
@@ -101,6 +104,11 @@ void Formula::store(int output, DType type, Lane value, int first) {
     add({.kind = Node::Store, .a = argument(value), .index = output, .plane = plane});
     value = (value - plane_offset(type, plane)) >> 8;
   }
+}
+
+void Formula::store_unrounded(const Lane& value, const std::optional<Lane>& addend) {
+  last_store_ = {size(), argument(value)};
+  add({addend ? Node::StoreSum : Node::Store, argument(value), argument(addend.value_or(0))});
 }
 
 Lane Formula::take_back_store(DType type) {
@@ -127,6 +135,7 @@ void Formula::append(const Formula& next, const std::function<Lane(int index)>& 
     } else {
       add({.kind = node.kind,
            .a = argument(here(node.a)),
+           .b = argument(here(node.b)),
            .index = node.index,
            .plane = node.plane});
     }
@@ -136,6 +145,25 @@ void Formula::append(const Formula& next, const std::function<Lane(int index)>& 
 bool Formula::shifts_by_lane() const {
   return std::ranges::any_of(nodes_,
                              [](const Node& node) { return node.op == AluOp::Shr && node.b.node; });
+}
+
+void Formula::evaluate(
+    const std::function<int8_t(int operand, int plane)>& read,
+    const std::function<void(int plane, int32_t value, int32_t addend)>& write) const {
+  std::vector<int32_t> values(size());
+  const auto value_of = [&](const Argument& lane) {
+    return lane.node ? values[*lane.node] : int32_t(lane.range.lo);
+  };
+  for (size_t at = 0; at < size(); ++at) {
+    const auto& [kind, a, b, op, index, plane] = nodes_[at];
+    if (kind == Node::AddPlane) {
+      values[at] = int32_t(int64_t{value_of(a)} + read(index, plane));
+    } else if (kind == Node::Alu) {
+      values[at] = int32_t(unwrapped(op, value_of(a), value_of(b)));
+    } else {
+      write(plane, value_of(a), value_of(b));
+    }
+  }
 }
 
 Lane Formula::apply(AluOp op, const Lane& a, const Lane& b) {

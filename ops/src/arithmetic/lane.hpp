@@ -49,6 +49,8 @@ class Formula {
   Lane load(int operand, DType type);
   /// The number that `count` of its bytes make, from byte `first` up.
   Lane load_planes(int operand, DType type, int first, int count);
+  /// An operand of one plane as DRAM has it, so a uint8 less 128.
+  Lane load_byte(int operand, DType type);
   /// How many of a window's taps come after the current one.
   Lane tap(int64_t taps);
 
@@ -57,12 +59,18 @@ class Formula {
   /// Writes a value's bytes to at most four planes of an output, from plane `first` up.
   void store(int output, DType type, Lane value, int first = 0);
 
+  /// Ends the formula with the lanes that a requantising STORE reads.
+  void store_unrounded(const Lane& value, const std::optional<Lane>& addend = {});
+
   /// Takes back the last store, which must be of a whole value, and returns what a load would read.
   Lane take_back_store(DType type);
   /// Goes on with the operations of a formula without states, whose loads `operand` replaces.
   void append(const Formula& next, const std::function<Lane(int index)>& operand);
   size_t size() const { return nodes_.size(); }
   bool shifts_by_lane() const;
+  /// Works out one lane on the host, for a formula of planes alone and with one output.
+  void evaluate(const std::function<int8_t(int operand, int plane)>& read,
+                const std::function<void(int plane, int32_t value, int32_t addend)>& write) const;
 
   /// One instruction of the ALU, or none if the bounds settle it.
   static Lane apply(AluOp op, const Lane& a, const Lane& b);
@@ -78,7 +86,8 @@ class Formula {
     Interval range{0, 0};
   };
   struct Node {
-    enum Kind : uint8_t { State, Word, Tap, AddPlane, Alu, Keep, Store } kind;
+    // StoreSum is a Store whose `b` is the addend.
+    enum Kind : uint8_t { State, Word, Tap, AddPlane, Alu, Keep, Store, StoreSum } kind;
     Argument a;
     Argument b;
     AluOp op = AluOp::Add;

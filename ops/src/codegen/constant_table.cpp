@@ -1,5 +1,6 @@
 #include "codegen/constant_table.hpp"
 
+#include <cstring>
 #include <numeric>
 
 namespace vtakit::ops {
@@ -16,7 +17,8 @@ Selector spreading_selector(const Config& config, int64_t lane) {
 }
 
 Grid ConstantTable::filled(Memory memory, int8_t value) {
-  return find_or_add(memory, std::vector<int8_t>(config_.element_bytes(memory), value));
+  const uint32_t size = config_.element_bytes(memory);
+  return {find_or_add(size, std::vector<int8_t>(size, value))};
 }
 
 Grid ConstantTable::selector(const Selector& lanes) {
@@ -25,18 +27,25 @@ Grid ConstantTable::selector(const Selector& lanes) {
   for (size_t to = 0; to < lanes.size(); ++to) {
     if (lanes[to] != kNoLane) matrix[to * lanes.size() + size_t(lanes[to])] = 1;
   }
-  return selectors_[lanes] = find_or_add(Memory::Wgt, std::move(matrix));
+  return selectors_[lanes] = {find_or_add(config_.element_bytes(Memory::Wgt), std::move(matrix))};
 }
 
-Grid ConstantTable::find_or_add(Memory memory, std::vector<int8_t> element) {
-  const int64_t size = config_.element_bytes(memory);
+int64_t ConstantTable::records(std::span<const requantiser::Record> records, size_t alignment) {
+  std::vector<int8_t> bytes(records.size_bytes());
+  std::memcpy(bytes.data(), records.data(), bytes.size());
+  return find_or_add(int64_t(alignment * sizeof(records[0])), std::move(bytes)) *
+         int64_t(alignment);
+}
+
+int64_t ConstantTable::find_or_add(int64_t size, std::vector<int8_t> contents) {
   const int64_t next = ceil_div(std::ssize(bytes_), size) * size;
-  const auto [entry, is_new] = offsets_.try_emplace(std::move(element), next);
+  const auto [entry, is_new] = offsets_.try_emplace({size, std::move(contents)}, next);
   if (is_new) {
+    const std::vector<int8_t>& added = entry->first.second;
     bytes_.resize(size_t(next));
-    bytes_.insert(bytes_.end(), entry->first.begin(), entry->first.end());
+    bytes_.insert(bytes_.end(), added.begin(), added.end());
   }
-  return {(address_ + entry->second) / size};
+  return (address_ + entry->second) / size;
 }
 
 }  // namespace vtakit::ops

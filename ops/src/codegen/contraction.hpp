@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "codegen/layout.hpp"
+#include "codegen/requantisation.hpp"
 #include "codegen/summation.hpp"
 #include "vtakit/ops/tuner.hpp"
 
@@ -23,10 +24,20 @@ struct ZeroPointSums {
   Stored words;                               ///< Its spatial axes count zones.
   std::array<std::vector<int64_t>, 3> zones;  ///< Of each output position.
   std::array<int64_t, 3> zone_counts{};
+  /// The zone that needs nothing added, if the epilogue takes care of its share everywhere.
+  std::optional<std::array<int64_t, 3>> plain_zone;
 
   /// Of the words that a tile of outputs may need.
   Index extents(Index tile) const;
   bool operator==(const ZeroPointSums&) const = default;
+};
+
+/// Padding that is loaded and multiplied like any input, where it is otherwise skipped. The
+/// contraction's last two axes then count it among their inputs.
+struct LoadedPadding {
+  std::array<Span, 2> real;  ///< The inputs that are in DRAM.
+  int8_t fill = 0;
+  bool operator==(const LoadedPadding&) const = default;
 };
 
 /// What every matrix product and convolution comes down to, in whole elements:
@@ -45,10 +56,12 @@ struct Contraction {
   Stored weights;
   Stored output;
   Summation summation;
+  std::optional<LoadedPadding> padding;
   std::optional<ZeroPointSums> zero_point;
   LaneProgram epilogue;          ///< Its states are the sums.
   std::vector<Stored> words;     ///< Its operands of int32 words, such as a bias.
   std::vector<Stored> operands;  ///< Its operands in planes, such as a residual.
+  std::optional<Requantisation> requantisation;
 
   int planes() const { return summation.planes(); }
   int sums() const { return summation.sums(); }
@@ -62,7 +75,7 @@ struct Contraction {
   Grid sum_order(Core core) const;
   /// Whether a tile needs every advance()-th input along an axis, and only those are loaded.
   bool skips_inputs(size_t axis, int64_t tap_count) const {
-    return axis + 1 < axes.size() && tap_count == 1 && axes[axis].phases == 1;
+    return axis + 1 < axes.size() && tap_count == 1 && axes[axis].phases == 1 && !padding;
   }
   /// The input, the weights, any zero point's words, the other words, the operands and the output.
   std::vector<Stored*> tensors();

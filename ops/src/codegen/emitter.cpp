@@ -1,5 +1,6 @@
 #include "codegen/emitter.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "refuse.hpp"
@@ -75,20 +76,28 @@ struct Emitter::Plan {
   double cycles = 0;
 };
 
-Rectangles::Rectangles(const Index& count, const Grid& chip, const Grid& dram)
+// From the innermost on, axes join the rows and then the columns for as long as they follow on
+// without a gap. The blocks of channels may step along the rows, or from row to row, but not both.
+Rectangles::Rectangles(const Index& count, const Grid& chip, const Grid& dram, const Grid& scales)
     : rest(chip.distinct(count)) {
   std::array<size_t, kMaxRank> axes{};
   size_t left = order_axes(rest, chip, axes);
-  const auto take_while_spaced = [&](int64_t spacing) {
+  const auto take_while_spaced = [&](int64_t spacing, int64_t chip_spacing,
+                                     ScalesStep if_stepping) {
+    const bool steps = left > 0 && scales.stride[axes[left - 1]] == 1 && step == ScalesStep::Never;
     int64_t taken = 1;
-    for (; left > 0 && dram.stride[axes[left - 1]] == taken * spacing; --left) {
-      taken *= std::exchange(rest[axes[left - 1]], 1);
+    for (; left > 0; --left) {
+      const size_t axis = axes[left - 1];
+      if (dram.stride[axis] != taken * spacing || chip.stride[axis] != taken * chip_spacing) break;
+      if (scales.stride[axis] != (steps ? taken : 0)) break;
+      taken *= std::exchange(rest[axis], 1);
     }
+    if (steps && taken > 1) step = if_stepping;
     return taken;
   };
-  width = take_while_spaced(1);
+  width = take_while_spaced(1, 1, ScalesStep::EachElement);
   stride = left > 0 ? dram.stride[axes[left - 1]] : 0;
-  height = stride <= kLongestTransfer ? take_while_spaced(stride) : 1;
+  height = stride <= kLongestTransfer ? take_while_spaced(stride, width, ScalesStep::EachRow) : 1;
 }
 
 void Hardware::require_room(Memory buffer, int64_t needed) const {
@@ -98,7 +107,10 @@ void Hardware::require_room(Memory buffer, int64_t needed) const {
 }
 
 Emitter::Emitter(const Hardware& hardware, ConstantTable& constants)
-    : hardware_(hardware), constants_(constants), builder_(hardware.config(), hardware.target) {
+    : hardware_(hardware),
+      constants_(constants),
+      builder_(hardware.config(), hardware.target),
+      held_scales_(kChannelBlocks, -1) {
   const int64_t first = hardware.depth(Memory::Acc) - hardware.scratch();
   if (hardware.scratch() != 0 && first >= 0) {
     builder_.reserve_scratch({uint32_t(first), uint32_t(hardware.scratch())});
@@ -112,11 +124,10 @@ Program Emitter::finish() {
   return program;
 }
 
-// Calls move(buffer index, Tile).
+// Calls move(Index in the box, buffer index, Tile).
 template <class Move>
 void Emitter::transfer(Memory memory, const Index& count, const Grid& chip, const Grid& dram,
-                       Move move) {
-  const Rectangles cut(count, chip, dram);
+                       const Rectangles& cut, Move move) {
   const uint32_t bytes = hardware_.config().element_bytes(memory);
   cycle_allowance_ += uint64_t(volume(count)) * (bytes + hardware_.design.memory_latency);
   const Index largest = extents_of({kLongestTransfer, kLongestTransfer});
@@ -124,32 +135,57 @@ void Emitter::transfer(Memory memory, const Index& count, const Grid& chip, cons
     for_each_tile(extents_of({cut.height, cut.width}), largest, [&](const Box& part) {
       const int64_t at = chip.from(index).base + part.first[0] * cut.width + part.first[1];
       const int64_t element = dram.from(index).base + part.first[0] * cut.stride + part.first[1];
-      move(uint32_t(at), Tile{uint32_t(element * bytes), uint32_t(part.count[1]),
-                              uint32_t(part.count[0]), uint32_t(cut.stride)});
+      move(index, uint32_t(at),
+           Tile{uint32_t(element * bytes), uint32_t(part.count[1]), uint32_t(part.count[0]),
+                uint32_t(cut.stride)});
     });
   });
 }
 
 void Emitter::load(Memory memory, const Index& count, const Grid& to, const Grid& from) {
-  last_loads_.at(size_t(memory)) = {to.base, volume(to.distinct(count))};
-  transfer(memory, count, to, from, [&](uint32_t index, const Tile& tile) {
-    if (memory == Memory::Wgt) return load_missing_weights(index, tile);
-    builder_.load(memory, index, tile);
+  last_loads_.at(size_t(buffer_of(memory))) = {to.base, volume(to.distinct(count))};
+  transfer(memory, count, to, from, {count, to, from},
+           [&](const Index&, uint32_t index, const Tile& tile) {
+             if (buffer_of(memory) == Memory::Wgt) return load_missing_weights(memory, index, tile);
+             builder_.load(memory, index, tile);
+           });
+}
+
+void Emitter::load_framed(const Index& count, const Grid& to, const Grid& from,
+                          const Frame& frame) {
+  const auto& [row_axis, pad, fill] = frame;
+  if (!pad.any()) return load(Memory::Inp, count, to, from);
+  const uint32_t bytes = hardware_.config().element_bytes(Memory::Inp);
+  const int64_t elements = volume(to.distinct(count));
+  last_loads_[size_t(Memory::Inp)] = {to.base, elements};
+  cycle_allowance_ += uint64_t(elements) * (bytes + hardware_.design.memory_latency);
+  const auto height = uint32_t(count[row_axis]) - pad.top - pad.bottom;
+  const auto width = uint32_t(count[row_axis + 1]) - pad.left - pad.right;
+  for_each_index(with(to.distinct(count), {row_axis, row_axis + 1}, 1), [&](const Index& image) {
+    const auto index = uint32_t(to.from(image).base);
+    const auto address = uint32_t(from.from(image).base * bytes);
+    if (height != 0 && width != 0) {
+      return builder_.load_filled(index, {address, width, height, uint32_t(from.stride[row_axis])},
+                                  pad, fill);
+    }
+    // It is all frame, so it may as well be one long row of that.
+    builder_.load_filled(index, {address, uint32_t(count[row_axis] * count[row_axis + 1]), 0},
+                         {.top = 1}, fill);
   });
 }
 
 // The device never writes weights, so those on chip stay valid until they are overwritten there.
-void Emitter::load_missing_weights(uint32_t index, Tile tile) {
-  const uint32_t bytes = hardware_.config().element_bytes(Memory::Wgt);
+void Emitter::load_missing_weights(Memory memory, uint32_t index, Tile tile) {
+  const uint32_t bytes = hardware_.config().element_bytes(memory);
   const uint32_t stride = tile.stride.value_or(tile.width);
   held_weights_.resize(std::max<size_t>(held_weights_.size(), index + tile.width * tile.height),
                        -1);
   uint32_t first = UINT32_MAX;  // That is missing, counted through the tile.
   uint32_t last = 0;
   for (uint32_t row = 0, at = 0; row < tile.height; ++row) {
-    int64_t element = tile.address / bytes + int64_t{row} * stride;
-    for (uint32_t column = 0; column < tile.width; ++column, ++at, ++element) {
-      if (std::exchange(held_weights_[index + at], element) == element) continue;
+    int64_t address = tile.address + int64_t{row} * stride * bytes;
+    for (uint32_t column = 0; column < tile.width; ++column, ++at, address += bytes) {
+      if (std::exchange(held_weights_[index + at], address) == address) continue;
       first = std::min(first, at);
       last = at;
     }
@@ -162,16 +198,60 @@ void Emitter::load_missing_weights(uint32_t index, Tile tile) {
   index += top * tile.width + left;
   tile.address += (top * stride + left) * bytes;
   if (tile.height == 1) tile.width = last - first + 1;
-  builder_.load(Memory::Wgt, index, tile);
+  builder_.load(memory, index, tile);
 }
 
 void Emitter::store(const Index& count, const Grid& to, const Grid& from) {
-  transfer(Memory::Out, count, from, to,
-           [&](uint32_t index, const Tile& tile) { builder_.store(tile, index); });
+  transfer(Memory::Out, count, from, to, {count, from, to},
+           [&](const Index&, uint32_t index, const Tile& tile) { builder_.store(tile, index); });
+}
+
+void Emitter::store(const Index& count, const Grid& to, const Grid& from,
+                    const BoxRequantise& how) {
+  const Rectangles cut(count, from, to, how.scales);
+  transfer(Memory::Out, count, from, to, cut,
+           [&](const Index& at, uint32_t index, const Tile& tile) {
+             Requantise own{.scales = uint32_t(how.scales.from(at).base),
+                            .step = cut.step,
+                            .uses_table = how.uses_table};
+             if (how.addend_offset) own.addend = uint32_t(index + *how.addend_offset);
+             builder_.store(tile, index, own);
+           });
+}
+
+void Emitter::load_records(uint32_t index, int64_t first, int64_t count) {
+  cycle_allowance_ += uint64_t(count) * (kAllowedPerStep + hardware_.design.memory_latency);
+  builder_.load(Memory::Param, index,
+                {uint32_t(first * int64_t{sizeof(requantiser::Record)}), uint32_t(count)});
+}
+
+// The blocks fill the buffer as a ring, so that new ones seldom replace those that are in use.
+int64_t Emitter::load_scales(Span blocks) {
+  std::vector<int64_t> wanted(size_t(blocks.count));
+  std::iota(wanted.begin(), wanted.end(), blocks.first);
+  if (const auto held = std::ranges::search(held_scales_, wanted)) {
+    return held.begin() - held_scales_.begin();
+  }
+  if (next_scales_ + wanted.size() > held_scales_.size()) next_scales_ = 0;
+  const auto first = int64_t(std::exchange(next_scales_, next_scales_ + wanted.size()));
+  std::ranges::copy(wanted, held_scales_.begin() + first);
+  const int64_t block = hardware_.config().block();
+  load_records(uint32_t(first * block), blocks.first * block, blocks.count * block);
+  return first;
+}
+
+void Emitter::load_table(int64_t record) {
+  if (std::exchange(held_table_, record) == record) return;
+  load_records(hardware_.config().table_index(), record, kTableRecords);
+}
+
+void Emitter::load_settings(int64_t record) {
+  if (std::exchange(held_settings_, record) == record) return;
+  load_records(hardware_.config().settings_index(), record, kSettingsRecords);
 }
 
 timing::Issue Emitter::Action::issue(const Loop& inner, uint64_t uops) const {
-  if (kind == Combine) return timing::source_issue(op, timing::holds_source(inner, uops));
+  if (kind == WithSource) return timing::source_issue(op, timing::holds_source(inner, uops));
   if (kind == Immediate) return timing::immediate_issue(op);
   return kind == Reset ? timing::Issue::Reset : timing::Issue::Gemm;
 }
@@ -183,7 +263,8 @@ Emitter::Plan Emitter::plan(const Action& action, const Nest& nest) const {
   const Design& design = hardware_.design;
 
   Plan best{.cycles = 1e30};
-  const size_t choices = std::max<size_t>(nest.size + (action.kind == Action::Combine ? 1 : 0), 2);
+  const size_t choices =
+      std::max<size_t>(nest.size + (action.kind == Action::WithSource ? 1 : 0), 2);
   for (size_t o = 0; o < choices; ++o) {
     for (size_t i = choices; i-- > 0;) {
       if (i == o) continue;
@@ -254,16 +335,16 @@ void Emitter::append(const Action& action, const Nest& nest, const Plan& plan) {
   cycle_allowance_ += uops.size() * kernel_.outer.count * kernel_.inner.count *
                       (action.op == AluOp::Mul ? kAllowedPerMultiply : kAllowedPerStep);
   switch (action.kind) {
-    case Action::Multiply: return builder_.gemm(kernel_);
+    case Action::Multiply: return builder_.gemm(kernel_, action.combine);
     case Action::Reset: return builder_.reset(kernel_);
-    case Action::Combine: return builder_.alu(action.op, kernel_);
+    case Action::WithSource: return builder_.alu(action.op, kernel_);
     case Action::Immediate: return builder_.alu(action.op, kernel_, Immediate{action.immediate});
   }
 }
 
 void Emitter::gemm(const Index& count, const Grid& dst, const Grid& src, const Grid& wgt,
-                   std::span<const MicroOp> taps) {
-  compute({Action::Multiply}, {count, dst, src, wgt, taps});
+                   std::span<const MicroOp> taps, Combine combine) {
+  compute({.kind = Action::Multiply, .combine = combine}, {count, dst, src, wgt, taps});
 }
 
 void Emitter::reset(const Index& count, const Grid& dst) {
@@ -271,7 +352,7 @@ void Emitter::reset(const Index& count, const Grid& dst) {
 }
 
 void Emitter::alu(AluOp op, const Index& count, const Grid& dst, const Grid& src) {
-  compute({Action::Combine, op}, {count, dst, src, {}});
+  compute({Action::WithSource, op}, {count, dst, src, {}});
 }
 
 void Emitter::alu(AluOp op, const Index& count, const Grid& dst, Immediate immediate) {

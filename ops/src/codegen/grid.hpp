@@ -43,6 +43,7 @@ constexpr int64_t volume(const Index& extents) {
 struct Span {
   int64_t first = 0;
   int64_t count = 1;
+  bool operator==(const Span&) const = default;
 };
 
 struct Box {

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "vtakit/isa/portability.hpp"
 #include "vtakit/isa/timing.hpp"
 
 namespace vtakit::ops {
@@ -13,7 +14,10 @@ constexpr bool is_immediate(int64_t value) { return std::in_range<int16_t>(value
 }  // namespace
 
 LaneProgram::LaneProgram(const Formula& formula, int states)
-    : busy_(size_t(states), true), sources_(formula.nodes_.size()), last_use_(sources_.size()) {
+    : can_assign_(capabilities_of(formula.target_).has_extension),
+      busy_(size_t(states), true),
+      sources_(formula.nodes_.size()),
+      last_use_(sources_.size()) {
   using Node = Formula::Node;
   const std::vector<Node>& nodes = formula.nodes_;
   const auto is_needed = [&](size_t at) {
@@ -57,7 +61,9 @@ LaneProgram::Source LaneProgram::lower(const Formula::Node& node, size_t at) {
     case Node::Tap: return {Source::Tap};
     case Node::AddPlane: {
       const int reg = own(node.a);
-      operations_.push_back({.kind = Operation::AddPlane,
+      const bool assigns = can_assign_ && a == Source{};
+      if (assigns) operations_.pop_back();  // The reset.
+      operations_.push_back({.kind = assigns ? Operation::AssignPlane : Operation::AddPlane,
                              .reg = reg,
                              .source = {.value = node.index},
                              .plane = node.plane});
@@ -78,16 +84,24 @@ LaneProgram::Source LaneProgram::lower(const Formula::Node& node, size_t at) {
         throw std::logic_error("a formula moves a state out of its register");
       }
       return {};
-    default: {
-      const int reg = a.kind == Source::Register ? a.value : copy(a);
-      operations_.push_back({.kind = Operation::Store,
-                             .reg = reg,
-                             .source = {.value = node.index},
-                             .plane = node.plane});
-      if (a.kind != Source::Register) busy_[size_t(reg)] = false;
-      return {};
-    }
+    default: store(node); return {};
   }
+}
+
+// A value that is in no register gets one for the moment.
+void LaneProgram::store(const Formula::Node& node) {
+  std::vector<int> borrowed;
+  const auto register_of = [&](const Formula::Argument& lane) {
+    const Source source = source_of(lane);
+    return source.kind == Source::Register ? source.value : borrowed.emplace_back(copy(source));
+  };
+  Operation operation{.kind = Operation::Store,
+                      .reg = register_of(node.a),
+                      .source = {.value = node.index},
+                      .plane = node.plane};
+  if (node.kind == Formula::Node::StoreSum) operation.addend = register_of(node.b);
+  operations_.push_back(operation);
+  for (const int reg : borrowed) busy_[size_t(reg)] = false;
 }
 
 int LaneProgram::copy(Source from) {
@@ -159,14 +173,15 @@ double LaneProgram::cycles(const Design& design) const {
 }
 
 void LaneProgram::emit(Emitter& emitter, const LaneFrame& frame) const {
-  for (const auto& [kind, reg, op, source, plane] : operations_) {
+  for (const auto& [kind, reg, op, source, plane, addend] : operations_) {
     const Grid& grid = frame.registers[size_t(reg)];
     if (kind == Operation::Reset) {
       emitter.reset(frame.count, grid);
-    } else if (kind == Operation::AddPlane) {
-      frame.add_plane(grid, source.value, plane);
+    } else if (kind == Operation::AddPlane || kind == Operation::AssignPlane) {
+      frame.add_plane(grid, source.value, plane,
+                      kind == Operation::AddPlane ? Combine::Add : Combine::Assign);
     } else if (kind == Operation::Store) {
-      frame.store(grid, source.value, plane);
+      frame.store(grid, source.value, plane, addend ? &frame.registers[size_t(*addend)] : nullptr);
     } else if (source.kind == Source::Constant || source.kind == Source::Tap) {
       emitter.alu(op, frame.count, grid,
                   Immediate{source.kind == Source::Tap ? frame.tap : source.value});

@@ -14,10 +14,10 @@ struct LaneFrame {
   Index count;
   std::span<const Grid> registers;
   std::span<const Grid> words;
-  /// Adds a plane of an operand to a register.
-  std::function<void(const Grid& to, int operand, int plane)> add_plane;
-  /// Writes a register to a plane of an output.
-  std::function<void(const Grid& from, int output, int plane)> store;
+  /// Adds a plane of an operand to a register, or assigns it.
+  std::function<void(const Grid& to, int operand, int plane, Combine combine)> add_plane;
+  /// Writes a register to a plane of an output. The addend is a requantising STORE's, or null.
+  std::function<void(const Grid& from, int output, int plane, const Grid* addend)> store;
   int32_t tap = 0;
 };
 
@@ -48,20 +48,23 @@ class LaneProgram {
     bool operator==(const Source&) const = default;
   };
   struct Operation {
-    enum Kind : uint8_t { Reset, Alu, AddPlane, Store } kind;
+    enum Kind : uint8_t { Reset, Alu, AddPlane, AssignPlane, Store } kind;
     int reg = 0;
     AluOp op = AluOp::Add;
     Source source;  // For a plane, its operand or output.
     int plane = 0;
+    std::optional<int> addend;  // A register.
     bool operator==(const Operation&) const = default;
   };
 
   Source lower(const Formula::Node& node, size_t at);
+  void store(const Formula::Node& node);
   Source source_of(const Formula::Argument& lane) const;
   bool dies(const Formula::Argument& lane, size_t at) const;
   int copy(Source from);
   void combine(AluOp op, int reg, Source source);
 
+  bool can_assign_ = false;
   std::vector<Operation> operations_;
   std::vector<bool> busy_;        // Of each register.
   std::vector<Source> sources_;   // Of each node.

@@ -24,9 +24,11 @@ class LaneTiler {
         tile_(emitter.hardware(), work.extents, std::ssize(registers_),
               emitter.hardware().depth(Memory::Acc) -
                   scratch_of(emitter.hardware(), *work.body, work.fold)),
-        feeder_(emitter, volume(tile_.extents)) {}
+        feeder_(emitter, volume(tile_.extents)),
+        writer_(emitter, work.requantisation) {}
 
   void run() {
+    if (count_tiles(work_.extents, tile_.extents) == 1) writer_.load_early();
     int64_t tiles = 0;
     for_each_tile(work_.extents, tile_.extents, [&](const Box& tile) {
       int64_t next = tiles++ % tile_.banks * std::ssize(registers_);
@@ -34,14 +36,14 @@ class LaneTiler {
         grid = Grid::row_major(tile.count, next++ * volume(tile_.extents));
       }
       if (work_.fold != nullptr) fold(tile, *work_.fold);
-      const auto add_operand = [&](const Grid& to, int operand, int plane) {
+      const auto add_operand = [&](const Grid& to, int operand, int plane, Combine combine) {
         const auto& [stored, spreads] = work_.operands[size_t(operand)];
         feeder_.add(tile.count, to, stored.plane(plane).from(tile.first),
-                    spreads ? spreading_selector(config_, 0) : identity_);
+                    spreads ? spreading_selector(config_, 0) : identity_, combine);
       };
-      const auto store = [&](const Grid& from, int result, int plane) {
-        emitter_.store(tile.count, work_.results[size_t(result)].plane(plane).from(tile.first),
-                       from);
+      const auto store = [&](const Grid& from, int result, int plane, const Grid* addend) {
+        const Grid to = work_.results[size_t(result)].plane(plane).from(tile.first);
+        writer_.store(tile.first, tile.count, to, from, addend);
       };
       work_.body->emit(
           emitter_,
@@ -79,9 +81,9 @@ class LaneTiler {
     for (Grid& grid : registers) grid = grid.from(part.first);
     const Selector selector =
         work_.across_lanes ? spreading_selector(config_, tap[*work_.across_lanes]) : identity_;
-    const auto add_tap = [&](const Grid& to, int /*operand*/, int plane) {
+    const auto add_tap = [&](const Grid& to, int /*operand*/, int plane, Combine combine) {
       const Grid from = work_.operands[0].stored.plane(plane).from(source).every(steps);
-      feeder_.add(part.count, to, from, selector);
+      feeder_.add(part.count, to, from, selector, combine);
     };
     program.step.emit(emitter_, {.count = part.count,
                                  .registers = registers,
@@ -96,6 +98,7 @@ class LaneTiler {
   std::vector<Grid> registers_;
   FedTile tile_;
   PlaneFeeder feeder_;
+  ResultWriter writer_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "codegen/axis.hpp"
 #include "codegen/lane_program.hpp"
 #include "codegen/layout.hpp"
+#include "codegen/requantisation.hpp"
 
 namespace vtakit::ops {
 
@@ -31,6 +32,7 @@ struct LaneWork {
   /// The window along the columns, if any. It steps by whole blocks, and a tap is a lane.
   std::optional<size_t> across_lanes;
   const LaneProgram* body = nullptr;
+  std::optional<Requantisation> requantisation;
 };
 
 /// The least that the accumulators must hold for such work.

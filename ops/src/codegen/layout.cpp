@@ -39,6 +39,7 @@ Spelling spelling_of(const Layout& layout, const Config& config) {
 }  // namespace
 
 int64_t block_rows(const Layout& layout, const Config& config) {
+  if (layout.memory == Memory::Diagonal) return 1;
   return layout.memory == Memory::Wgt ? config.block() : config.batch();
 }
 

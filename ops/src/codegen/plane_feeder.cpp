@@ -19,7 +19,7 @@ PlaneFeeder::PlaneFeeder(Emitter& emitter, int64_t tile_size)
             .weight_slots = 2} {}
 
 void PlaneFeeder::add(const Index& count, const Grid& to, const Grid& from,
-                      const Selector& selector) {
+                      const Selector& selector, Combine combine) {
   const int64_t slot = loads_++ % room_.input_slots;
   const Grid staged = from.compact(count, room_.first_input + slot * room_.slot_size);
   emitter_.load(Memory::Inp, count, staged, from);
@@ -29,7 +29,7 @@ void PlaneFeeder::add(const Index& count, const Grid& to, const Grid& from,
   latest_selector_ = matrix;
   const Grid on_chip{room_.first_weight + weight_slot_};
   emitter_.load(Memory::Wgt, kOneElement, on_chip, matrix);
-  emitter_.gemm(count, to, staged, on_chip);
+  emitter_.gemm(count, to, staged, on_chip, Emitter::kNoTaps, combine);
 }
 
 FedTile::FedTile(const Hardware& hardware, const Index& whole, int64_t registers,

@@ -22,7 +22,8 @@ class PlaneFeeder {
   /// For work that has the buffers to itself, in tiles of at most `tile_size` elements.
   PlaneFeeder(Emitter& emitter, int64_t tile_size);
 
-  void add(const Index& count, const Grid& to, const Grid& from, const Selector& selector);
+  void add(const Index& count, const Grid& to, const Grid& from, const Selector& selector,
+           Combine combine = Combine::Add);
 
  private:
   Emitter& emitter_;

@@ -43,6 +43,7 @@ Summation::Summation(DType operands, int64_t terms, int64_t padded_terms, bool m
     : type(operands) {
   const int64_t carried = planes() > 1 ? kProductsBetweenCarries + 1 : 0;
   has_overflow_sum = !may_wrap && (terms + carried) * largest_terms(type).back() > INT32_MAX;
+  assigns = sums() == 1 && capabilities_of(target).has_extension;
   if (sums() > 1 && padded_terms > kProductsBetweenCarries) carry = carry_program(*this, target);
 }
 
@@ -83,9 +84,8 @@ Summer::Summer(Emitter& emitter, const Summation& summation)
 void Summer::begin_tile(std::span<const OutputBox> boxes, const Grid& order, int64_t spare) {
   boxes_ = boxes;
   products_ = 0;
-  for (const OutputBox& box : boxes) {
-    for (int i = 0; i < summation_.sums(); ++i) emitter_.reset(box.count, box.registers[size_t(i)]);
-  }
+  is_blank_.assign(boxes.size(), true);
+  for (size_t box = 0; box < boxes.size() && !summation_.assigns; ++box) clear(box);
   if (!has_offsets()) return;
 
   int64_t next = spare;
@@ -102,6 +102,29 @@ void Summer::begin_tile(std::span<const OutputBox> boxes, const Grid& order, int
   }
   offset_accumulators_ = {spare, next - spare};
   reset_offset_sums();
+}
+
+void Summer::clear(size_t box) {
+  if (!is_blank_[box]) return;
+  is_blank_[box] = false;
+  for (const Grid& sum : std::span(boxes_[box].registers).first(size_t(summation_.sums()))) {
+    emitter_.reset(boxes_[box].count, sum);
+  }
+}
+
+// The first tap at the first depth assigns. Its other taps follow, and then the other depths.
+void Summer::begin_sum(const Index& count, const Grid& sum, const Grid& input, const Grid& weights,
+                       std::span<const MicroOp> taps) {
+  const Index outputs = with(count, {kDepth}, 1);
+  emitter_.gemm(outputs, sum, input, weights, taps.first(1), Combine::Assign);
+  if (taps.size() > 1) {
+    emitter_.gemm(outputs, sum, input, weights, taps.subspan(1), summation_.combine);
+  }
+  if (count[kDepth] > 1) {
+    const Index second = with({}, {kDepth}, 1);
+    emitter_.gemm(with(count, {kDepth}, count[kDepth] - 1), sum, input.from(second),
+                  weights.from(second), taps, summation_.combine);
+  }
 }
 
 void Summer::reset_offset_sums() {
@@ -122,10 +145,21 @@ void Summer::make_room(int64_t products) {
 
 void Summer::multiply(size_t box, const Index& first, const Index& count, const Planes& input,
                       const Planes& weights, const std::vector<MicroOp>& taps) {
+  // A few sums are reset in less time than another instruction takes.
+  constexpr int64_t kFewestAssigned = 32;
+  const Index outputs = with(count, {kDepth}, 1);
+  const bool is_worth_assigning = volume(outputs) >= kFewestAssigned ||
+                                  count[kDepth] * std::ssize(taps) == 1 ||
+                                  summation_.combine == Combine::Max;
+  if (is_blank_[box] && outputs == boxes_[box].count && is_worth_assigning) {
+    is_blank_[box] = false;
+    return begin_sum(count, boxes_[box].registers[0], input[0], weights[0], taps);
+  }
+  clear(box);
   for (int a = 0; a < summation_.planes(); ++a) {
     for (int b = 0; b < summation_.planes(); ++b) {
       const Grid& sum = boxes_[box].registers[size_t(a) + size_t(b)];
-      emitter_.gemm(count, sum.from(first), input[a], weights[b], taps);
+      emitter_.gemm(count, sum.from(first), input[a], weights[b], taps, summation_.combine);
     }
   }
   if (!has_offsets()) return;
@@ -144,6 +178,7 @@ void Summer::multiply(size_t box, const Index& first, const Index& count, const 
 
 // The constant is half the offset, so each sum with it counts twice, and its square four times.
 void Summer::finish(size_t box) {
+  clear(box);
   if (!has_offsets()) return;
   const auto& [first, count, registers] = boxes_[box];
   const OffsetSums& sums = offset_sums_[box];

@@ -36,7 +36,9 @@ struct Summation {
 
   DType type = DType::Int8;
   bool has_overflow_sum = false;
-  LaneProgram carry;  ///< If there are several sums, and they are long.
+  bool assigns = false;            ///< Whether the first products may replace a reset.
+  Combine combine = Combine::Add;  ///< Max for a pool, whose first tap must meet every output.
+  LaneProgram carry;               ///< If there are several sums, and they are long.
 };
 
 /// A box of outputs in the accumulators.
@@ -60,7 +62,8 @@ class Summer {
   /// An int16 takes the last element of the input and weight buffers.
   Summer(Emitter& emitter, const Summation& summation);
 
-  /// Zeroes the sums. The spare accumulators begin at `spare`, with their axes in the given order.
+  /// The sums begin at zero. The spare accumulators begin at `spare`, with their axes in the given
+  /// order.
   void begin_tile(std::span<const OutputBox> boxes, const Grid& order, int64_t spare);
   /// Carries, if so many more products might overflow a sum.
   void make_room(int64_t products);
@@ -80,6 +83,9 @@ class Summer {
 
   bool has_offsets() const { return summation_.planes() > 1; }
   void reset_offset_sums();
+  void clear(size_t box);
+  void begin_sum(const Index& count, const Grid& sum, const Grid& input, const Grid& weights,
+                 std::span<const MicroOp> taps);
 
   Emitter& emitter_;
   const Summation& summation_;
@@ -88,6 +94,7 @@ class Summer {
 
   // Of the current tile.
   std::span<const OutputBox> boxes_;
+  std::vector<bool> is_blank_;  // Of each box: whether its sums still hold what was there before.
   std::vector<OffsetSums> offset_sums_;
   Span offset_accumulators_;
   int64_t products_ = 0;  // Since the last carry.

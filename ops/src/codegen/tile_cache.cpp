@@ -18,8 +18,8 @@ void TileCache::start_clear_of_last_load() {
   if (past < held_.size()) oldest_ = past;
 }
 
-Grid TileCache::fetch(const Grid& from, const Index& count) {
-  const Key key{from.base, from.distinct(count)};
+Grid TileCache::fetch(const Grid& from, const Index& count, const Frame& frame) {
+  const Key key{from.base, from.distinct(count), frame.pad};
   // Tiles are mostly wanted in the order in which they came.
   size_t tried = 0;
   for (; tried < held_.size() && held_[latest_] != key; ++tried) {
@@ -31,7 +31,11 @@ Grid TileCache::fetch(const Grid& from, const Index& count) {
 
   const Grid chip = from.compact(count, base_ + int64_t(latest_) * slot_size_);
   // A selector may have taken a weight's place. The emitter loads only the weights that are gone.
-  if (!is_missing && tensor_.memory != Memory::Wgt) return chip;
+  if (!is_missing && buffer_of(tensor_.memory) != Memory::Wgt) return chip;
+  if (frame.pad.any()) {
+    emitter_.load_framed(count, chip, from, frame);
+    return chip;
+  }
   for (int plane = 0; plane < tensor_.planes(); ++plane) {
     emitter_.load(tensor_.memory, count, chip + plane * plane_size(),
                   from + plane * tensor_.plane_elements);

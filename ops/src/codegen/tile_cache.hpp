@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,11 +17,11 @@ class TileCache {
   /// Has the first tile go where the work before was not reading last, so that the two overlap.
   void start_clear_of_last_load();
   /// Where the lowest plane of a box lies on chip.
-  Grid fetch(const Grid& from, const Index& count);
+  Grid fetch(const Grid& from, const Index& count, const Frame& frame = {});
   int64_t plane_size() const { return slot_size_ / tensor_.planes(); }
 
  private:
-  using Key = std::pair<int64_t, Index>;  // The first element in DRAM, and the extents.
+  using Key = std::tuple<int64_t, Index, Padding>;  // The first element in DRAM, and the extents.
 
   Emitter& emitter_;
   const Stored& tensor_;

@@ -12,15 +12,19 @@ namespace {
 
 using Meetings = std::span<const Axis::Meeting>;
 
-// Calls visit(Meetings) for each stretch of sorted meetings that have the same outputs.
-template <class Visit>
-void for_each_class(Meetings meetings, Visit visit) {
+// The stretches of sorted meetings that have the same outputs. The one with the most comes first,
+// since it may begin every sum.
+std::vector<Meetings> classes_of(Meetings meetings) {
+  std::vector<Meetings> classes;
   while (!meetings.empty()) {
     const auto end = std::ranges::find_if_not(
         meetings, [&](const Axis::Meeting& other) { return other.has_outputs_of(meetings[0]); });
-    visit(Meetings(meetings.begin(), end));
+    classes.emplace_back(meetings.begin(), end);
     meetings = {end, meetings.end()};
   }
+  const auto outputs = [](Meetings some) { return some[0].count; };
+  std::ranges::iter_swap(classes.begin(), std::ranges::max_element(classes, {}, outputs));
+  return classes;
 }
 
 // Neighbouring outputs of a box that lie in one zone.
@@ -54,6 +58,7 @@ class Tiler {
         feeder_(emitter, {.first_input = schedule.input_slots * tiling_.input_slot,
                           .first_weight = Room(contraction, emitter.hardware()).weights - 1}),
         summer_(emitter, contraction.summation),
+        writer_(emitter, contraction.requantisation),
         first_temporary_(schedule.sum_slots * tiling_.sum_slot) {
     for (size_t i = 0; i < 3; ++i) period_[kSpatial + i] = contraction.axes[i].period();
     const auto cache_for = [&](const Stored& words, const Index& tile) {
@@ -74,6 +79,7 @@ class Tiler {
   // The outer loops cut the groups and either the columns or the rest; the inner ones finish.
   void run() {
     const Index extents = problem_.output_extents();
+    if (count_tiles(extents, tiling_.output) == 1) writer_.load_early();
     Index band = schedule_.columns_outside ? extents : tiling_.output;
     band[kGroup] = tiling_.output[kGroup];
     band[kColumn] = (schedule_.columns_outside ? tiling_.output : extents)[kColumn];
@@ -158,16 +164,35 @@ class Tiler {
     };
     // The first input may have to wait for the work before, and the weights need not.
     if (std::exchange(wants_weights_first_, false)) fetch_weights();
-    const Grid src =
-        inputs_.fetch(problem_.input.grid.from(input.first).every(spacing), input.count);
+    const Grid src = fetch_input(input, spacing);
     const Grid wgt = fetch_weights();
-    for_each_class(meetings[0], [&](Meetings deep) {
-      for_each_class(meetings[1], [&](Meetings high) {
-        for_each_class(meetings[2], [&](Meetings wide) {
+    const std::array classes{classes_of(meetings[0]), classes_of(meetings[1]),
+                             classes_of(meetings[2])};
+    for (const Meetings deep : classes[0]) {
+      for (const Meetings high : classes[1]) {
+        for (const Meetings wide : classes[2]) {
           multiply({deep, high, wide}, step.count[kDepth], src, advance, wgt);
-        });
-      });
-    });
+        }
+      }
+    }
+  }
+
+  Grid fetch_input(Box box, const Index& spacing) {
+    Frame frame{.row_axis = kSpatial + 1};
+    if (const std::optional<LoadedPadding>& padding = problem_.padding) {
+      // Leaves the box's first index among the real inputs, and gives its padding on both sides.
+      const auto cut = [&](size_t axis, Span real) {
+        const int64_t first = box.first[axis] - real.first;
+        const int64_t count = box.count[axis];
+        box.first[axis] = std::clamp<int64_t>(first, 0, real.count - 1);
+        return std::pair(uint32_t(std::clamp<int64_t>(-first, 0, count)),
+                         uint32_t(std::clamp<int64_t>(first + count - real.count, 0, count)));
+      };
+      std::tie(frame.pad.top, frame.pad.bottom) = cut(kSpatial + 1, padding->real[0]);
+      std::tie(frame.pad.left, frame.pad.right) = cut(kSpatial + 2, padding->real[1]);
+      frame.fill = padding->fill;
+    }
+    return inputs_.fetch(problem_.input.grid.from(box.first).every(spacing), box.count, frame);
   }
 
   void multiply(const std::array<Meetings, 3>& meetings, int64_t depth, const Grid& src,
@@ -216,6 +241,8 @@ class Tiler {
         outputs.count[at] = span.outputs.count;
         zone[at] = span.zone;
       }
+      const std::array of_axes{zone[kSpatial], zone[kSpatial + 1], zone[kSpatial + 2]};
+      if (of_axes == zero_point.plain_zone) return;
       emitter_.alu(AluOp::Add, outputs.count, box.registers[0].from(outputs.first),
                    Grid{words.from(zone).base, with(words.stride, positions, 0)});
     });
@@ -228,12 +255,12 @@ class Tiler {
     for (size_t i = 0; i < words_.size(); ++i) {
       words.push_back(words_[i].fetch(in_dram(problem_.words[i].grid), box.count));
     }
-    const auto add_operand = [&](const Grid& to, int operand, int plane) {
+    const auto add_operand = [&](const Grid& to, int operand, int plane, Combine combine) {
       feeder_.add(box.count, to, in_dram(problem_.operands[size_t(operand)].plane(plane)),
-                  identity_selector(emitter_.hardware().config()));
+                  identity_selector(emitter_.hardware().config()), combine);
     };
-    const auto store = [&](const Grid& from, int /*output*/, int plane) {
-      emitter_.store(box.count, in_dram(problem_.output.plane(plane)), from);
+    const auto store = [&](const Grid& from, int /*output*/, int plane, const Grid* addend) {
+      writer_.store(box.first, box.count, in_dram(problem_.output.plane(plane)), from, addend);
     };
     problem_.epilogue.emit(emitter_, {box.count, box.registers, words, add_operand, store});
   }
@@ -251,6 +278,7 @@ class Tiler {
   std::optional<TileCache> zero_point_words_;
   PlaneFeeder feeder_;
   Summer summer_;
+  ResultWriter writer_;
   int64_t first_temporary_;  // In the accumulators, after the sums and the words.
   int64_t tiles_ = 0;
 

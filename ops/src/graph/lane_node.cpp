@@ -24,6 +24,10 @@ Lane LaneNode::read_lane(const Tensor& tensor) {
   return op_.formula.load(add_operand(tensor), tensor.type());
 }
 
+Lane LaneNode::read_byte(const Tensor& tensor) {
+  return op_.formula.load_byte(add_operand(tensor), tensor.type());
+}
+
 std::vector<Lane> LaneNode::fold(const Tensor& x, Blocking blocking, std::map<size_t, Axis> windows,
                                  const Fold& how) {
   inputs_.push_back({graph_.id_of(x), {Memory::Inp, x.shape(), blocking}});
@@ -44,11 +48,22 @@ std::vector<Lane> LaneNode::fold(const Tensor& x, Blocking blocking, std::map<si
   return results;
 }
 
-Tensor LaneNode::write(const Wide& value, DType type) {
+Tensor LaneNode::add_result(DType type) {
   Tensor tensor = graph_.result(type, layout_.shape);
-  store(op_.formula, int(outputs_.size()), type, value);
   outputs_.push_back({graph_.id_of(tensor), layout_});
   return tensor;
+}
+
+Tensor LaneNode::write(const Wide& value, DType type) {
+  store(op_.formula, int(outputs_.size()), type, value);
+  return add_result(type);
+}
+
+Tensor LaneNode::write_requantised(Requantisation how, DType type, const Lane& value,
+                                   const std::optional<Lane>& addend) {
+  op_.formula.store_unrounded(value, addend);
+  op_.requantisation = std::move(how);
+  return add_result(type);
 }
 
 void LaneNode::finish() {

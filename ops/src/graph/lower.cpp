@@ -102,7 +102,9 @@ class Lowering {
 
   LaneWork work_of(const Node& node, const LaneOp& op) const {
     const Layout& result = node.outputs[0].layout;
-    LaneWork work{.extents = element_extents(result, config_), .body = &op.body};
+    LaneWork work{.extents = element_extents(result, config_),
+                  .body = &op.body,
+                  .requantisation = op.requantisation};
     const std::optional<size_t> column = result.blocking.column;
     for (const Port& input : node.inputs) {
       const bool spreads = column && input.layout.shape[*column] < result.shape[*column];

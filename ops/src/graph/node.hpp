@@ -67,6 +67,7 @@ struct LaneOp {
   LaneProgram body;  ///< The formula, compiled.
   std::optional<FoldProgram> fold;
   bool has_blocking = false;  ///< Whether its ports have theirs already.
+  std::optional<Requantisation> requantisation;
 };
 
 /// A reduction. It becomes LaneOps, in a way that depends on how its operand lies.
@@ -95,6 +96,21 @@ struct Node {
     return std::holds_alternative<Rearrangement>(op) || std::holds_alternative<DomainCheck>(op);
   }
 };
+
+/// Null if the node stores its results as they are.
+inline Requantisation* requantisation_of(Node& node) {
+  std::optional<Requantisation>* found = nullptr;
+  if (auto* product = std::get_if<ProductOp>(&node.op))
+    found = &product->contraction.requantisation;
+  if (auto* lanes = std::get_if<LaneOp>(&node.op)) found = &lanes->requantisation;
+  return found != nullptr && *found ? &**found : nullptr;
+}
+
+inline void add_layers(std::vector<size_t>& layers, const std::vector<size_t>& more) {
+  for (const size_t layer : more) {
+    if (std::ranges::count(layers, layer) == 0) layers.push_back(layer);
+  }
+}
 
 /// Numbers for the axes of a product's operand, moved to the contraction's axes. The others get
 /// `otherwise`, and an axis that the contraction lacks is kMaxRank.

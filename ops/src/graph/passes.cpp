@@ -4,6 +4,7 @@ namespace vtakit::ops {
 
 std::shared_ptr<Graph> compile(const Graph& source, Scheduler& scheduler) {
   std::shared_ptr<Graph> graph = source.snapshot();
+  tabulate(*graph);
   fuse(*graph);
   choose_layouts(*graph);
   share_memory(*graph);

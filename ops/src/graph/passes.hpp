@@ -22,6 +22,8 @@ class Scheduler {
   std::multimap<Index, std::pair<Contraction, Choice>> known_;  // By the output's extents.
 };
 
+/// Turns element-wise work from bytes to bytes into a table.
+void tabulate(Graph& graph);
 /// Joins an element-wise node to the node that makes its operand, if nothing else wants that.
 void fuse(Graph& graph);
 /// Says how each value lies, spells out the reductions, and has the host repack a result that is

@@ -101,8 +101,8 @@ void group_by_blocks(Product& product, int64_t block) {
 }
 
 // x [N, channels, ...] with w [O, C / groups, ...], over w's inputs or else its outputs.
-Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups,
-              const std::vector<Axis>& axes, const Epilogue& epilogue) {
+Product filtering(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups,
+                  const std::vector<Axis>& axes) {
   const int64_t outputs = per_group(w.shape()[0], groups);
   const int64_t inputs = w.shape()[1];
   const int64_t depth = over_inputs ? inputs : outputs;
@@ -129,11 +129,16 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
       .result_form = {{Row, Group, Column}, grouped(result, 1, sets)},
       .axes = axes,
       .terms = terms};
-  const Graph::Attempt attempt(x);
   if (inputs == outputs && block % inputs == 0 && result[1] > block && result[1] % block != 0) {
     group_by_blocks(product, block);
   }
-  return add_product(product, epilogue);
+  return product;
+}
+
+Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups,
+              const std::vector<Axis>& axes, const Epilogue& epilogue) {
+  const Graph::Attempt attempt(x);
+  return add_product(filtering(x, w, over_inputs, groups, axes), epilogue);
 }
 
 // An image of three channels fills 3 lanes of 16. Where the host packs it anyway, it can lay the
@@ -224,6 +229,17 @@ Tensor conv(const Tensor& x, const Tensor& w, const Window& window, const Epilog
 Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
                        const Epilogue& epilogue) {
   return filter(x, w, true, window.groups, axes_of_conv(x, w, window), epilogue);
+}
+
+// It is a depthwise layer whose taps all share one weight of 1.
+std::optional<Tensor> max_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes) {
+  Graph& graph = Graph::of(x);
+  if (size_of(x.type()) != 1 || !graph.hardware().has_extension()) return std::nullopt;
+  const int64_t channels = x.shape()[1];
+  const std::vector<int8_t> ones(size_t(channels), 1);
+  Shape shape(x.rank(), 1);
+  shape[0] = channels;
+  return add_maximum(filtering(x, graph.constant(Array({ones, shape})), true, channels, axes));
 }
 
 // Spreading x and correlating does the same, with w turned round along every spatial axis and its

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/axis.hpp"
 #include "vtakit/ops/operators.hpp"
 
 namespace vtakit::ops {
@@ -13,5 +14,9 @@ Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
 /// kernel - 1 - pad. The zeros are never multiplied.
 Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
                    const Epilogue& epilogue);
+
+/// The maximum of each window over x [N, C, spatial...]. None unless x is bytes, and the hardware
+/// has the extension.
+std::optional<Tensor> max_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes);
 
 }  // namespace vtakit::ops

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "operators/requantise.hpp"
+#include "operators/requantiser.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
@@ -102,11 +103,7 @@ class EpilogueCompiler {
 
   Finished compile() {
     const NumberFormat format = choose_format();
-    if (const std::optional<Lane> byte = requantised(format)) {
-      if (epilogue_.bias) graph_.freeze(*epilogue_.bias);
-      if (epilogue_.offset) graph_.freeze(*epilogue_.offset);
-      return {format, *byte};
-    }
+    if (std::optional<Finished> bytes = requantised(format)) return std::move(*bytes);
     const int fraction = working_fraction(format);
     const bool rounds_again = fraction != format.fraction_bits();
     // Rounding twice is as good as once if the first goes down, or both go up.
@@ -227,45 +224,111 @@ class EpilogueCompiler {
     return reals;
   }
 
-  // The short way to a byte, where the epilogue is one line for each channel and a clip.
-  std::optional<Lane> requantised(const NumberFormat& format) const {
-    const bool is_byte =
-        size_of(format.type) == 1 && format.saturates && epilogue_.output.names_format();
-    if (!is_byte || !scale_.has_fractions || slope_ || epilogue_.as_gemx) return std::nullopt;
-    if (format.rounding == Rounding::Up || !sums_.mantissa.fits_lane()) return std::nullopt;
-    const auto bias = constant_by_channel(epilogue_.bias);
+  // The epilogue as one line for each channel, in the result's last places, if it is that.
+  std::optional<std::vector<ChannelLine>> lines_with(const std::optional<Tensor>& own_bias,
+                                                     const NumberFormat& format) const {
+    const auto bias = constant_by_channel(own_bias);
     const auto offset = constant_by_channel(epilogue_.offset);
     if (!bias || !offset) return std::nullopt;
+    const bool has_finer_offset = fraction_of(epilogue_.offset) > format.fraction_bits();
+    const bool has_finer_addend = has_finer_offset || sum_fraction() > product_fraction();
+    if (format.rounding == Rounding::HalfEven && has_finer_addend) return std::nullopt;
 
+    constexpr double kLargestPrecise = 0x1p28;  // A double then has the bits after the point.
+    std::vector<ChannelLine> lines;
+    for (size_t i = 0; i < bias->size(); ++i) {
+      const double slope =
+          std::ldexp(scale_.of_channel(i), format.fraction_bits() - product_fraction());
+      const double shortfall = sums_.shortfall.empty() ? 0 : double(sums_.shortfall[i]);
+      const double in_sums = std::ldexp((*bias)[i], product_fraction()) + shortfall;
+      const double in_places = std::ldexp((*offset)[i], format.fraction_bits());
+      if (!(std::abs(in_sums * slope) + std::abs(in_places) < kLargestPrecise)) return std::nullopt;
+      lines.push_back({.slope = slope,
+                       .bias = in_sums,
+                       .offset = has_finer_offset ? in_places : 0,
+                       .zero_point = has_finer_offset ? 0 : int64_t(in_places)});
+    }
+    return lines;
+  }
+
+  // The short ways to a byte.
+  std::optional<Finished> requantised(const NumberFormat& format) const {
+    const bool is_byte =
+        size_of(format.type) == 1 && format.saturates && epilogue_.output.names_format();
+    if (!is_byte || slope_ || epilogue_.as_gemx || !sums_.mantissa.fits_lane()) return std::nullopt;
+    // Only a quantised layer, which has real scales, gives up its constants.
+    const auto lines = scale_.has_fractions ? lines_with(epilogue_.bias, format) : std::nullopt;
+    if (!lines) return with_bias_added_first(format);
+
+    std::optional<Finished> bytes = in_store(format, *lines, sums_.mantissa.lane().range(),
+                                             [this] { return sums_.mantissa.lane(); });
+    if (!bytes) bytes = on_alu(format, *lines);
+    if (!bytes) return std::nullopt;
+    if (epilogue_.bias) graph_.freeze(*epilogue_.bias);
+    if (epilogue_.offset) graph_.freeze(*epilogue_.offset);
+    return bytes;
+  }
+
+  std::optional<Finished> with_bias_added_first(const NumberFormat& format) const {
+    const std::optional<Tensor>& bias = epilogue_.bias;
+    if (epilogue_.offset || (bias && fraction_of(bias) != product_fraction())) return std::nullopt;
+    Range values = sums_.mantissa.range();
+    if (bias) values = values + Range::of(graph_.bounds(*bias));
+    const auto lines = lines_with({}, format);
+    if (!lines || !values.fits(DType::Int32)) return std::nullopt;
+    return in_store(format, *lines, values.mantissas(DType::Int32, 0), [&] {
+      return (bias ? sums_.mantissa + sums_.read("the bias", *bias) : sums_.mantissa).lane();
+    });
+  }
+
+  // `sum` is called only if the STORE can follow the lines.
+  std::optional<Finished> in_store(const NumberFormat& format,
+                                   const std::vector<ChannelLine>& lines, Interval values,
+                                   const std::function<Lane()>& sum) const {
+    const auto bytes = ByteFormat::of(graph_.hardware(), format, lowest_, highest_, scale_.is_long);
+    if (!bytes) return std::nullopt;
+    Requantisation how{.channels = {}, .settings = {bytes->narrow}};
+    std::vector<int64_t> first_shifts;
+    for (const ChannelLine& line : lines) {
+      const std::optional<FittedChannel> fitted = fit_channel(line, values, *bytes);
+      if (!fitted) return std::nullopt;
+      how.channels.push_back(fitted->record);
+      first_shifts.push_back(fitted->first_shift);
+    }
+    if (std::ranges::count(how.channels, how.channels[0]) == sums_.channels) how.channels.resize(1);
+    const Lane value = sum();
+    return Finished{format, value >> each_channel(sums_, "the scale", first_shifts).lane(),
+                    std::move(how)};
+  }
+
+  std::optional<Finished> on_alu(const NumberFormat& format,
+                                 const std::vector<ChannelLine>& own) const {
+    if (format.rounding == Rounding::Up) return std::nullopt;
     const bool to_even = format.rounding == Rounding::HalfEven;
-    const bool has_finer_addend = sum_fraction() > product_fraction() ||
-                                  fraction_of(epilogue_.offset) > format.fraction_bits();
-    if (to_even && has_finer_addend) return std::nullopt;
-
     const double half = format.rounding == Rounding::Down ? 0 : 0.5;
     std::vector<Line> lines;
-    for (size_t i = 0; i < bias->size(); ++i) {
-      const double scale = std::ldexp(scale_.of_channel(i), format.fraction_bits());
-      const double shifted_bias = (*bias)[i] * scale;
-      constexpr double kLargestPrecise = 0x1p28;  // A double then has the bits after the point.
-      if (!(std::abs(shifted_bias) < kLargestPrecise)) return std::nullopt;
-      const double shifted_offset = std::ldexp((*offset)[i], format.fraction_bits());
-      const double zero_point = to_even ? shifted_offset : 0;
-      if (!(std::abs(zero_point) < kLargestPrecise)) return std::nullopt;
-      lines.push_back({std::ldexp(scale, -product_fraction()),
-                       shifted_bias + (shifted_offset - zero_point) + half, int32_t(zero_point)});
+    for (const auto& [slope, bias, offset, zero_point] : own) {
+      const auto added_last = int32_t(to_even ? zero_point : 0);
+      lines.push_back(
+          {slope, bias * slope + offset + double(zero_point - added_last) + half, added_last});
     }
     const Interval limits{format.mantissa_of(lowest_), format.mantissa_of(highest_)};
     const auto read = [this](const std::vector<int64_t>& numbers) {
       return each_channel(sums_, "the scale", numbers).lane();
     };
     const Lane sum = sums_.mantissa.lane();
-    const Target target = graph_.hardware().target;
-    if (const auto byte = requantise_by_shifts(sum, lines, limits, to_even, target, read))
-      return byte;
+    std::optional<Lane> byte =
+        requantise_by_shifts(sum, lines, limits, to_even, graph_.hardware().target, read);
     // A short number is promised exact, and rounding down would show the least error.
-    if (!scale_.is_long || format.rounding != Rounding::Nearest) return std::nullopt;
-    return requantise_by_multiplying(sum, lines, limits, read);
+    if (!byte && scale_.is_long && format.rounding == Rounding::Nearest) {
+      byte = requantise_by_multiplying(sum, lines, limits, read);
+    }
+    return byte ? std::optional(Finished{format, *byte}) : std::nullopt;
+  }
+
+  Wide whole_sum() const {
+    if (sums_.shortfall.empty()) return sums_.mantissa;
+    return sums_.mantissa + each_channel(sums_, "the zero_point", sums_.shortfall);
   }
 
   // The bits after the point that y has until it is clipped.
@@ -290,7 +353,7 @@ class EpilogueCompiler {
     const auto [scale, shift] = scale_.in_lanes(
         sums_, epilogue_.offset ? BinaryFraction::kAllBits : BinaryFraction::bits_for(format));
 
-    Wide scaled = (Real{sums_.mantissa, product_fraction()}.at(sum_fraction()) + bias) * scale;
+    Wide scaled = (Real{whole_sum(), product_fraction()}.at(sum_fraction()) + bias) * scale;
     if (epilogue_.as_gemx) scaled = scaled.wrapped(48);
     const Lane amount = shift + (sum_fraction() - fraction);
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "codegen/requantisation.hpp"
 #include "operators/format.hpp"
 
 namespace vtakit::ops {
@@ -19,8 +20,9 @@ struct Sums {
   int64_t channels = 1;
   size_t axes_after_channels = 0;  ///< In the result.
 
-  /// The exact sum of the mantissas' products.
+  /// The exact sum of the mantissas' products, once each channel has its `shortfall` added.
   Wide mantissa;
+  std::vector<int64_t> shortfall;  ///< Empty if there is none.
   /// Brings a bias, an offset or numbers for each channel into the lanes. `what` names it.
   std::function<Wide(std::string_view what, const Tensor& values)> read;
 };
@@ -29,6 +31,8 @@ struct Sums {
 struct Finished {
   NumberFormat format;
   Wide mantissa;
+  /// If the STORE does the rest. It has one record for each channel of the result, or for all.
+  std::optional<Requantisation> requantisation;
 };
 Finished finish_sums(const Sums& sums, const Epilogue& epilogue);
 

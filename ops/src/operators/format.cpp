@@ -113,11 +113,7 @@ Wide NumberFormat::convert(const Wide& value, const Lane& fraction) const {
 }
 
 int64_t NumberFormat::mantissa_of(double real) const {
-  const double units = std::ldexp(real, fraction_bits());
-  const double whole = rounding == Rounding::Up         ? std::ceil(units)
-                       : rounding == Rounding::Nearest  ? std::floor(units + 0.5)
-                       : rounding == Rounding::HalfEven ? std::nearbyint(units)
-                                                        : std::floor(units);
+  const double whole = round_real(std::ldexp(real, fraction_bits()), rounding);
   return Range::exactly(whole).mantissas(saturates ? type : DType::Int64, 0).lo;
 }
 
@@ -140,6 +136,15 @@ Tensor NumberFormat::label(const Tensor& mantissas) const {
   Tensor tensor = mantissas.with_iwl(iwl);
   Graph::of(tensor).describe(tensor, range_, on_read_);
   return tensor;
+}
+
+double round_real(double number, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::Down: return std::floor(number);
+    case Rounding::Nearest: return std::floor(number + 0.5);
+    case Rounding::Up: return std::ceil(number);
+    default: return std::nearbyint(number);
+  }
 }
 
 void require_clip(double least, double most) {

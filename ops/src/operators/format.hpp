@@ -75,6 +75,8 @@ struct NumberFormat {
   std::optional<Narrowing> on_read_;
 };
 
+double round_real(double number, Rounding rounding);
+
 /// Throws Error unless some number lies from `least` to `most`.
 void require_clip(double least, double most);
 Range clipped(Range range, double least, double most);

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "graph/folds.hpp"
+#include "operators/conv.hpp"
 #include "operators/division.hpp"
 #include "operators/format.hpp"
 #include "refuse.hpp"
@@ -78,7 +79,15 @@ Lane window_sizes(LaneNode& node, Graph& graph, const PoolAxes& windows) {
 Tensor max_pool(const Tensor& x, const Pool& pool) {
   const PoolAxes windows(x, pool);
   const Graph::Attempt attempt(x);
-  LaneNode node(Graph::of(x), windows.result, PoolAxes::kBlocking);
+  Graph& graph = Graph::of(x);
+  std::vector<Axis> axes;
+  for (const auto& [at, axis] : windows.axes) axes.push_back(axis);
+  if (const std::optional<Tensor> greatest = max_pool_by_gemm(x, axes)) {
+    Tensor result = greatest->with_iwl(x.iwl());
+    graph.describe(result, graph.range(x));
+    return result;
+  }
+  LaneNode node(graph, windows.result, PoolAxes::kBlocking);
   Tensor result =
       write_like(x, node, find_extreme(node, AluOp::Max, x, PoolAxes::kBlocking, windows.axes));
   node.finish();

@@ -29,6 +29,27 @@ Tensor as_int16(const Tensor& tensor) {
   return narrow;
 }
 
+// The axes with their padding among their inputs, if LOAD can bring it.
+std::optional<std::vector<Axis>> with_padding_loaded(const Product& product,
+                                                     const Hardware& hardware) {
+  constexpr int64_t kMostPadding = kFixedSlot<Field::YPad0, Format::FilledLoad>.mask();
+  if (!hardware.has_extension()) return std::nullopt;
+  std::vector<Axis> axes = product.axes;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Axis& axis = axes[i];
+    if (axis.input_step != 1 || axis.phases != 1 || axis.tap_step < 1 || axis.offset > 0)
+      return std::nullopt;
+    const int64_t reach =
+        (axis.outputs - 1) * axis.output_step + (axis.taps - 1) * axis.tap_step + 1;
+    const int64_t after = std::max<int64_t>(reach + axis.offset - axis.inputs, 0);
+    const bool can_pad = i + 2 >= axes.size() && axis.inputs > 1;
+    if (std::max(-axis.offset, after) > (can_pad ? kMostPadding : 0)) return std::nullopt;
+    axis.inputs += after - std::exchange(axis.offset, 0);
+  }
+  const bool has_short_rows = axes.empty() || axes.back().inputs <= UINT16_MAX;
+  return has_short_rows ? std::optional(axes) : std::nullopt;
+}
+
 class ProductBuilder {
  public:
   ProductBuilder(const Product& product, const Epilogue& epilogue)
@@ -52,7 +73,7 @@ class ProductBuilder {
 
   Tensor build() && {
     const Wide sum = add_operands();
-    const auto [format, mantissa] =
+    auto [format, mantissa, requantisation] =
         finish_sums({.input = product_.input,
                      .weights = product_.weights,
                      .terms = product_.terms,
@@ -61,21 +82,104 @@ class ProductBuilder {
                      .channels = product_.result[product_.channel_axis],
                      .axes_after_channels = product_.result.size() - product_.channel_axis - 1,
                      .mantissa = sum,
+                     .shortfall = std::move(shortfall_),
                      .read = [this](std::string_view what,
                                     const Tensor& values) { return read(what, values); }},
                     epilogue_);
-    store(op_.epilogue, 0, format.type, mantissa);
-    contraction_.epilogue = {op_.epilogue, contraction_.sums()};
-    contraction_.output =
-        stored_along(op_.result_axes, result_layout_, format.type, graph_.config());
-    require_room(contraction_, graph_.hardware());
+    if (requantisation) {
+      op_.epilogue.store_unrounded(mantissa.lane());
+      contraction_.requantisation = in_blocks(std::move(*requantisation));
+    } else {
+      store(op_.epilogue, 0, format.type, mantissa);
+    }
+    return format.label(add_node(format.type));
+  }
 
-    const Tensor result = graph_.result(format.type, product_.result);
-    graph_.add({std::move(op_), std::move(inputs_), {{graph_.id_of(result), result_layout_}}});
-    return format.label(result);
+  // Padding is the lowest byte, so it never wins.
+  Tensor build_maximum(const std::vector<Axis>& padded) && {
+    const DType type = product_.input.type();
+    load_padding(padded, INT8_MIN);
+    add_factors(product_.input, product_.weights, DType::Int8);
+    contraction_.summation = {DType::Int8, 1, 1, false, graph_.hardware().target};
+    contraction_.summation.combine = Combine::Max;
+    // A store wraps, so taking off a uint8's 128 is as good as adding it, and cancels the store's.
+    op_.epilogue.store(0, type,
+                       op_.epilogue.state(0, Interval::of(DType::Int8)) - plane_offset(type, 0));
+    return add_node(type);
   }
 
  private:
+  Tensor add_node(DType type) {
+    contraction_.epilogue = {op_.epilogue, contraction_.sums()};
+    contraction_.output = stored_along(op_.result_axes, result_layout_, type, graph_.config());
+    require_room(contraction_, graph_.hardware());
+    Tensor result = graph_.result(type, product_.result);
+    graph_.add({std::move(op_), std::move(inputs_), {{graph_.id_of(result), result_layout_}}});
+    return result;
+  }
+
+  // Spaces the channels' records out as the channels lie in the result, where each group begins a
+  // block.
+  Requantisation in_blocks(Requantisation how) const {
+    if (how.channels.size() == 1) return how;
+    const Product::Form& form = product_.result_form;
+    const int64_t in_group = form.shape[form.axis_of(Role::Column)];
+    const int64_t groups = std::ssize(how.channels) / in_group;
+    const int64_t block = graph_.config().block();
+    const int64_t spacing = ceil_div(in_group, block) * block;
+    std::vector<requantiser::Channel> spaced(size_t(groups * spacing));
+    for (int64_t group = 0; group < groups; ++group) {
+      std::copy_n(how.channels.begin() + group * in_group, in_group,
+                  spaced.begin() + group * spacing);
+    }
+    how.channels = std::move(spaced);
+
+    Layout layout = result_layout_;
+    layout.shape.assign(form.shape.size(), 1);
+    layout.shape[form.axis_of(Role::Column)] = in_group;
+    if (groups > 1) layout.shape[form.axis_of(Role::Group)] = groups;
+    how.blocks = stored_along(op_.result_axes, layout, DType::Int8, graph_.config()).grid;
+    return how;
+  }
+
+  void load_padding(const std::vector<Axis>& padded, int8_t fill) {
+    if (padded == product_.axes) return;
+    const auto real = [](const Axis& axis) { return Span{-axis.offset, axis.inputs}; };
+    contraction_.padding = {{real(contraction_.axes[1]), real(contraction_.axes[2])}, fill};
+    std::ranges::copy_backward(padded, contraction_.axes.end());
+  }
+
+  // Where the sums are short, multiplying the padding too is cheaper than correcting the borders.
+  std::optional<ZeroPointWords> correct_zero_point(int32_t offset) {
+    const int64_t deepest_padded = 2 * int64_t{graph_.hardware().design.issue_width()};
+    const auto padded = contraction_.depth <= deepest_padded
+                            ? with_padding_loaded(product_, graph_.hardware())
+                            : std::nullopt;
+    auto correction = zero_point_words(product_, padded.value_or(product_.axes), offset);
+    if (correction && padded) load_padding(*padded, int8_t(-offset));
+    return correction;
+  }
+
+  // A depthwise layer's weights are all on the diagonal, and LOAD can put them there.
+  Layout layout_of_weights(const Tensor& weights) const {
+    const Product::Form& form = product_.weight_form;
+    const size_t diagonal = form.axis_of(Role::Diagonal);
+    const bool is_depthwise =
+        diagonal < form.roles.size() && form.shape[diagonal] <= graph_.config().block() &&
+        form.shape[form.axis_of(Role::Column)] == 1 && form.shape[form.axis_of(Role::Depth)] == 1;
+    if (is_depthwise && weights.type() == DType::Int8 && graph_.hardware().has_extension()) {
+      return {Memory::Diagonal, form.shape, {.column = diagonal}};
+    }
+    return form.layout(Memory::Wgt, Role::Column, Role::Depth);
+  }
+
+  void add_factors(const Tensor& input, const Tensor& weights, DType type) {
+    contraction_.input = add_input(input, input_layout_, product_.input_form.contraction_axes());
+    contraction_.input.type = type;
+    contraction_.weights =
+        add_input(weights, layout_of_weights(weights), product_.weight_form.contraction_axes());
+  }
+
   bool are_bytes() const {
     return size_of(product_.input.type()) == 1 && product_.weights.type() == DType::Int8;
   }
@@ -94,7 +198,7 @@ class ProductBuilder {
                    highest(input.type()));
     const int32_t offset = plane_offset(input.type(), 0) - epilogue_.zero_point;
     std::optional<ZeroPointWords> correction;
-    if (are_bytes() && offset != 0) correction = zero_point_words(product_, offset);
+    if (are_bytes() && offset != 0) correction = correct_zero_point(offset);
 
     const DType type = are_bytes() && (offset == 0 || correction) ? DType::Int8 : DType::Int16;
     if (type == DType::Int16) {
@@ -111,19 +215,18 @@ class ProductBuilder {
       input = as_int16(input);
       weights = as_int16(weights);
     }
-    contraction_.input = add_input(input, input_layout_, product_.input_form.contraction_axes());
-    contraction_.input.type = type;
-    contraction_.weights =
-        add_input(weights, product_.weight_form.layout(Memory::Wgt, Role::Column, Role::Depth),
-                  product_.weight_form.contraction_axes());
+    add_factors(input, weights, type);
     const int64_t padded_terms =
         volume(contraction_.reduction_extents()) * contraction_.products_per_tap(graph_.config());
     contraction_.summation = {type, product_.terms, padded_terms, epilogue_.as_gemx,
                               graph_.hardware().target};
     if (!correction) return contraction_.summation.total(op_.epilogue, product_.terms);
 
-    ZeroPointSums& sums = contraction_.zero_point.emplace(std::move(correction->sums));
-    sums.words = add_words(graph_.constant(std::move(correction->words)));
+    shortfall_ = std::move(correction->usual);
+    if (correction->words) {
+      ZeroPointSums& sums = contraction_.zero_point.emplace(std::move(correction->sums));
+      sums.words = add_words(graph_.constant(std::move(*correction->words)));
+    }
     return op_.epilogue.state(0, {-correction->largest_sum, correction->largest_sum});
   }
 
@@ -188,6 +291,7 @@ class ProductBuilder {
   Layout input_layout_;
   Layout result_layout_;
   std::vector<Port> inputs_;
+  std::vector<int64_t> shortfall_;
 };
 
 }  // namespace
@@ -216,6 +320,12 @@ Tensor add_product(const Product& product, const Epilogue& epilogue) {
   count_values(product.result);
   const Graph::Attempt attempt(product.input);
   return ProductBuilder(product, epilogue).build();
+}
+
+std::optional<Tensor> add_maximum(const Product& product) {
+  const auto padded = with_padding_loaded(product, Graph::of(product.input).hardware());
+  if (!padded) return std::nullopt;
+  return ProductBuilder(product, {}).build_maximum(*padded);
 }
 
 }  // namespace vtakit::ops

@@ -49,5 +49,8 @@ struct Product {
 
 /// Adds its node to the graph.
 Tensor add_product(const Product& product, const Epilogue& epilogue);
+/// The same for the greatest product in place of their sum, where the input is bytes and the
+/// weights are ones. None if the hardware cannot do that.
+std::optional<Tensor> add_maximum(const Product& product);
 
 }  // namespace vtakit::ops

@@ -1,9 +1,35 @@
 #include <cmath>
 
-#include "operators/format.hpp"
+#include "operators/requantiser.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
+namespace {
+
+// In the STORE, which can scale one lane or add two bytes. The terms' scales and the offset count
+// in the result's last places.
+std::optional<Tensor> add_in_store(LaneNode& node, const std::vector<Scaled>& terms, double offset,
+                                   int32_t zero_point, DType type, const ByteFormat& format) {
+  const auto is_byte = [](const Scaled& term) { return size_of(term.tensor.type()) == 1; };
+  if (terms.size() == 2 && std::ranges::all_of(terms, is_byte)) {
+    for (const auto& [tensor, scale] : terms) offset += scale * plane_offset(tensor.type(), 0);
+    const auto addition = fit_addition(terms[0].scale, terms[1].scale, offset, zero_point, format);
+    if (!addition) return std::nullopt;
+    const Lane own = node.read_byte(terms[0].tensor);
+    return node.write_requantised({.settings = {.addition = *addition}, .adds = true}, type, own,
+                                  node.read_byte(terms[1].tensor));
+  }
+  const auto& [tensor, scale] = terms[0];
+  const Interval values = Graph::of(tensor).bounds(tensor);
+  // One tensor of bytes will become a table.
+  if (terms.size() != 1 || is_byte(terms[0]) || tensor.type() == DType::Int64) return std::nullopt;
+  const auto fitted = fit_channel({scale, 0, offset, zero_point}, values, format);
+  if (!fitted) return std::nullopt;
+  return node.write_requantised({.channels = {fitted->record}, .settings = {format.narrow}}, type,
+                                node.read(tensor).value.lane() >> fitted->first_shift);
+}
+
+}  // namespace
 
 Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output& output,
                   std::optional<std::pair<double, double>> clip, int32_t zero_point) {
@@ -19,10 +45,12 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
                   .has_fractions = exact_offset.fraction != 0 || least != std::floor(least) ||
                                    most != std::floor(most)};
   int exact_fraction = exact_offset.fraction;
+  bool has_long_numbers = exact_offset.is_long;
   Shape shape;
   for (const auto& [tensor, scale] : terms) {
     const BinaryFraction factor("a scale", scale);
     if (!output.names_format()) graph.bound_by_values(tensor);
+    has_long_numbers |= factor.is_long;
     shape = broadcast(shape, tensor.shape());
     outlook.range = outlook.range + graph.range(tensor) * factor.range;
     outlook.is_fixed |= tensor.iwl().has_value();
@@ -42,6 +70,20 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   }
   outlook.range = clipped(outlook.range, least, most);
   const NumberFormat format(graph, output, outlook);
+
+  LaneNode node(graph, shape);
+  if (const auto bytes = ByteFormat::of(graph.hardware(), format, least, most, has_long_numbers)) {
+    std::vector<Scaled> in_places = terms;
+    for (auto& [tensor, scale] : in_places) {
+      scale = std::ldexp(scale, format.fraction_bits() - tensor.fraction_bits());
+    }
+    if (const auto result =
+            add_in_store(node, in_places, std::ldexp(offset, format.fraction_bits()), zero_point,
+                         format.type, *bytes)) {
+      node.finish();
+      return format.label(*result);
+    }
+  }
 
   // All terms are added with one point, and the scales are rounded there. It lies as low as one
   // lane allows, or else so low that the sum is still within 1/256 of the result's last place.
@@ -63,7 +105,6 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
   // Adding the half to the offset rounds to the nearest at no cost.
   const int dropped = point - format.fraction_bits();
   const bool adds_half = format.rounding == Rounding::Nearest && dropped > 0;
-  LaneNode node(graph, shape);
   Wide sum(0);
   for (const auto& [tensor, scale] : terms) {
     sum = sum + node.read(tensor).value * at_point(std::ldexp(scale, -tensor.fraction_bits()));

@@ -24,6 +24,8 @@ struct Zones {
     }
   }
 
+  int64_t middle() const { return of_output[of_output.size() / 2]; }
+
   std::vector<int64_t> of_output;
   std::vector<Shape> taps;  // Of each zone.
 };
@@ -70,10 +72,11 @@ std::vector<int32_t> sums_over_zones(const std::vector<int32_t>& sums, const Axi
 
 }  // namespace
 
-std::optional<ZeroPointWords> zero_point_words(const Product& product, int32_t offset) {
+std::optional<ZeroPointWords> zero_point_words(const Product& product,
+                                               const std::vector<Axis>& axes, int32_t offset) {
   Graph& graph = Graph::of(product.input);
   const int64_t largest_sum = product.terms * (128 + std::abs(offset)) * 128;
-  const std::vector<Zones> zones(product.axes.begin(), product.axes.end());
+  const std::vector<Zones> zones(axes.begin(), axes.end());
   int64_t all_zones = 1;
   for (const Zones& along : zones) all_zones *= std::ssize(along.taps);
   const int64_t most_zones = graph.hardware().depth(Memory::Acc) / 8;
@@ -89,19 +92,33 @@ std::optional<ZeroPointWords> zero_point_words(const Product& product, int32_t o
   shape[form.axis_of(Role::Row)] = 1;
   if (!form.blocks_are_groups) shape[form.axis_of(Role::Group)] = by_tap.shape()[0];
   ZeroPointSums sums{.zones = {{{0}, {0}, {0}}}, .zone_counts = {1, 1, 1}};
+  std::array<int64_t, 3> middle_zone{};
+  int64_t middle = 0;  // That zone, counted through all.
   int64_t inner = 1;
   for (size_t i = zones.size(); i-- > 0;) {
-    words = sums_over_zones(words, product.axes[i], zones[i], inner);
+    words = sums_over_zones(words, axes[i], zones[i], inner);
     const auto count = std::ssize(zones[i].taps);
     const size_t slot = sums.zones.size() - zones.size() + i;
     sums.zones.at(slot) = zones[i].of_output;
     sums.zone_counts.at(slot) = count;
     shape[form.roles.size() + i] = count;
+    middle_zone.at(slot) = zones[i].middle();
+    middle += inner * zones[i].middle();
     inner *= count;
   }
   words.resize(size_t(count_values(shape)));  // Without the channels that only fill a last block.
   for (int32_t& word : words) word *= offset;
-  return ZeroPointWords{Array({words, shape}), std::move(sums), largest_sum};
+
+  ZeroPointWords made{.sums = std::move(sums), .largest_sum = largest_sum};
+  if (std::ssize(words) == product.result[product.channel_axis] * all_zones) {
+    made.sums.plain_zone = middle_zone;
+    for (auto channel = words.begin(); channel != words.end(); channel += all_zones) {
+      const auto usual = int32_t(made.usual.emplace_back(channel[middle]));
+      std::for_each_n(channel, all_zones, [&](int32_t& word) { word -= usual; });
+    }
+  }
+  if (made.usual.empty() || all_zones > 1) made.words = Array({words, shape});
+  return made;
 }
 
 }  // namespace vtakit::ops

@@ -45,8 +45,9 @@ Predictor::Predictor(const Contraction& contraction, const Design& design)
       design_(design),
       epilogue_cycles_(contraction.epilogue.cycles(design)) {
   // The resets, and for int16 the four sums with the offset.
-  epilogue_cycles_ += double(contraction.sums() + 4 * (contraction.planes() - 1)) *
-                      timing::best_cycles_per_uop(design, Issue::Reset);
+  const int resets =
+      contraction.summation.assigns ? 0 : contraction.sums() + 4 * (contraction.planes() - 1);
+  epilogue_cycles_ += resets * timing::best_cycles_per_uop(design, Issue::Reset);
 }
 
 const Predictor::AxisTotals& Predictor::totals(size_t axis, int64_t outputs, int64_t taps) {

@@ -171,7 +171,11 @@ Stopwatch::Stopwatch(Contraction contraction, const Hardware& hardware, Device* 
     tensor->grid.base = allocate(tensor->bytes(config)) / config.element_bytes(tensor->memory);
   }
   constexpr int64_t kMostConstants = 4;
-  constants_address_ = uint32_t(allocate(kMostConstants * config.largest_element_bytes()));
+  const size_t channels =
+      contraction_.requantisation ? contraction_.requantisation->channels.size() : 0;
+  const auto records = int64_t(channels + config.depth(Memory::Param));
+  constants_address_ = uint32_t(allocate(kMostConstants * config.largest_element_bytes() +
+                                         records * config.element_bytes(Memory::Param)));
 }
 
 uint64_t Stopwatch::cycles(const Schedule& schedule) const {

@@ -20,7 +20,8 @@ struct Blocking {
 /// lanes. Those of the second block have 12 lanes to spare.
 struct Layout {
   /// Inp or Wgt for one plane of elements for each byte of a value. Acc for int32 words, which
-  /// only the host can write; an int64 takes two planes of them, the low one first.
+  /// only the host can write; an int64 takes two planes of them, the low one first. Diagonal is for
+  /// depthwise weights, whose elements are one row.
   Memory memory = Memory::Inp;
   /// The tensor's, or any with as many values.
   Shape shape;

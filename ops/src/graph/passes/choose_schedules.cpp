@@ -6,6 +6,7 @@ namespace vtakit::ops {
 const Choice& Scheduler::operator()(const Contraction& contraction, const Hardware& hardware) {
   Contraction key = contraction;
   key.epilogue = key.epilogue.without_constants();
+  if (key.requantisation) key.requantisation = key.requantisation->without_constants();
   const Index extents = contraction.output_extents();
   for (auto [entry, end] = known_.equal_range(extents); entry != end; ++entry) {
     if (entry->second.first == key) return entry->second.second;

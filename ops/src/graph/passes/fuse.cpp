@@ -1,5 +1,8 @@
 // A fused node goes on from its own result with the formula of the node after it, so the value
 // between them never leaves the accumulators. The results are the same to the bit.
+//
+// A result that the STORE requantises is never in the accumulators, so only the STORE's own later
+// stages can follow it: an addition, and then a table.
 
 #include "graph/passes.hpp"
 
@@ -15,9 +18,7 @@ class Joiner {
   Joiner(const Graph& graph, const Node& first, const Node& next)
       : graph_(graph), joined_(first), next_(next), between_(first.outputs[0].value) {
     joined_.outputs[0].value = next.outputs[0].value;
-    for (const size_t layer : next.layers) {
-      if (std::ranges::count(joined_.layers, layer) == 0) joined_.layers.push_back(layer);
-    }
+    add_layers(joined_.layers, next.layers);
   }
 
   std::optional<Node> join() && {
@@ -29,17 +30,35 @@ class Joiner {
  private:
   DType type_of(const Port& port) const { return graph_.values[port.value].type; }
 
-  void go_on(Formula& formula, const std::function<Lane(const Port&)>& read) const {
+  void go_on(Formula& formula, std::optional<Requantisation>& requantisation,
+             const std::function<Lane(const Port&)>& read) const {
+    const auto& next = std::get<LaneOp>(next_.op);
+    if (requantisation) return add_stages(formula, *requantisation, *next.requantisation, read);
     const Lane between = formula.take_back_store(graph_.values[between_].type);
-    formula.append(std::get<LaneOp>(next_.op).formula, [&](int operand) {
+    formula.append(next.formula, [&](int operand) {
       const Port& port = next_.inputs[size_t(operand)];
       return port.value == between_ ? between : read(port);
     });
+    requantisation = next.requantisation;
+  }
+
+  void add_stages(Formula& formula, Requantisation& own, const Requantisation& later,
+                  const std::function<Lane(const Port&)>& read) const {
+    if (later.adds) {
+      const bool is_first = next_.inputs[0].value == between_;
+      const Port& other = next_.inputs[is_first ? 1 : 0];
+      own.adds = true;
+      own.settings.addition = later.settings.addition;
+      if (!is_first) std::swap(own.settings.addition.own, own.settings.addition.other);
+      const Lane sum = formula.take_back_store(DType::Int32);
+      formula.store_unrounded(sum, read(other) - plane_offset(type_of(other), 0));
+    }
+    if (later.table) own.append(*later.table);
   }
 
   bool join(LaneOp& op) {
     if (joined_.outputs[0].layout.shape != next_.outputs[0].layout.shape) return false;
-    go_on(op.formula, [&](Port port) {
+    go_on(op.formula, op.requantisation, [&](Port port) {
       port.layout.blocking = joined_.outputs[0].layout.blocking;
       joined_.inputs.push_back(port);
       return op.formula.load(int(joined_.inputs.size()) - 1, type_of(port));
@@ -78,7 +97,7 @@ class Joiner {
     };
     if (!std::ranges::all_of(next_.inputs, is_readable)) return false;
 
-    go_on(op.epilogue, [&](const Port& port) {
+    go_on(op.epilogue, contraction.requantisation, [&](const Port& port) {
       const Layout layout = layout_beside_product(port).value_or(Layout{});
       const DType type = type_of(port);
       const Stored stored = stored_along(op.result_axes, layout, type, graph_.config());
@@ -109,13 +128,24 @@ const Formula* formula_of(const Node& node) {
   return lanes != nullptr ? &lanes->formula : nullptr;
 }
 
+// Whether all that a node does to two different tensors of bytes, or to one, are stages that a
+// STORE has still to come.
+bool has_only_later_stages(const Requantisation& first, const Node& next) {
+  const std::optional<Requantisation>& later = std::get<LaneOp>(next.op).requantisation;
+  if (!later) return false;
+  if (!later->adds) return later->table.has_value();
+  return !first.adds && !first.table && next.inputs[0].value != next.inputs[1].value;
+}
+
 // Whether `next` works element by element on a result of `first` that is otherwise of no use.
-bool may_follow(const Graph& graph, const Node& first, const Node& next,
+bool may_follow(const Graph& graph, Node& first, const Node& next,
                 const std::vector<size_t>& readers) {
   const auto* op = std::get_if<LaneOp>(&next.op);
   const Formula* formula = formula_of(first);
   if (op == nullptr || op->fold || formula == nullptr) return false;
   if (first.outputs.size() != 1 || next.outputs.size() != 1) return false;
+  const Requantisation* requantisation = requantisation_of(first);
+  if (requantisation != nullptr && !has_only_later_stages(*requantisation, next)) return false;
   if (formula->size() + op->formula.size() > kLongestFormula) return false;
   // A spare lane could steer such a shift out of the range that upstream's cores get right.
   if (is_upstream(graph.hardware().target) && op->formula.shifts_by_lane()) return false;

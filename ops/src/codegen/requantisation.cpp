@@ -1,0 +1,88 @@
+#include "codegen/requantisation.hpp"
+
+#include <bit>
+
+namespace vtakit::ops {
+namespace {
+
+size_t entry_for(int8_t byte) { return size_t(byte - INT8_MIN); }
+
+}  // namespace
+
+int8_t Requantisation::operator()(int32_t value, int8_t addend) const {
+  int8_t byte = channels[0](value, settings.narrow);
+  if (adds) byte = settings.addition(byte, addend);
+  return table ? table->at(entry_for(byte)) : byte;
+}
+
+void Requantisation::append(const requantiser::Table& function) {
+  if (!table) {
+    table = function;
+    return;
+  }
+  for (int8_t& entry : *table) entry = function.at(entry_for(entry));
+}
+
+Requantisation Requantisation::without_constants() const {
+  return {.channels = std::vector<requantiser::Channel>(channels.size()),
+          .blocks = blocks,
+          .adds = adds,
+          .table = table ? std::optional(requantiser::Table{}) : std::nullopt};
+}
+
+ResultWriter::ResultWriter(Emitter& emitter, const std::optional<Requantisation>& how)
+    : emitter_(emitter), how_(how) {
+  if (!how) return;
+  using requantiser::Record;
+  const size_t block = emitter.hardware().config().block();
+  std::vector<Record> channels(std::max(how->channels.size(), block));
+  for (size_t i = 0; i < channels.size(); ++i) {
+    channels[i] = how->channels[i % how->channels.size()].pack();
+  }
+  ConstantTable& constants = emitter.constants();
+  blocks_ = {constants.records(channels, block) / int64_t(block), int64_t(channels.size() / block)};
+  settings_ = constants.records(how->settings.pack());
+  if (how->table) {
+    table_ = constants.records(std::bit_cast<std::array<Record, kTableRecords>>(*how->table));
+  }
+}
+
+void ResultWriter::load_shared() {
+  emitter_.load_settings(settings_);
+  if (how_->table) emitter_.load_table(table_);
+}
+
+void ResultWriter::load_early() {
+  if (!how_) return;
+  load_shared();
+  if (blocks_.count <= kChannelBlocks) emitter_.load_scales(blocks_);
+}
+
+void ResultWriter::store(const Index& first, const Index& count, const Grid& to, const Grid& from,
+                         const Grid* addend) {
+  if (!how_) return emitter_.store(count, to, from);
+  load_shared();
+
+  // Where they do not all fit, a part takes half of the room, and the next the other half.
+  const bool all_fit = blocks_.count <= kChannelBlocks;
+  Index largest = count;
+  for (size_t axis = 0; axis < kMaxRank && !all_fit; ++axis) {
+    const int64_t stride = how_->blocks.stride[axis];
+    if (stride != 0) largest[axis] = std::max<int64_t>(kChannelBlocks / 2 / stride, 1);
+  }
+  for_each_tile(count, largest, [&](const Box& part) {
+    const Grid in_dram = how_->blocks.from(first).from(part.first) + blocks_.first;
+    Index last = part.count;
+    for (int64_t& index : last) --index;
+    const Span wanted =
+        all_fit ? blocks_ : Span{in_dram.base, in_dram.from(last).base - in_dram.base + 1};
+    const Grid on_chip = in_dram + (emitter_.load_scales(wanted) - wanted.first);
+    emitter_.store(part.count, to.from(part.first), from.from(part.first),
+                   {.scales = on_chip,
+                    .addend_offset =
+                        addend != nullptr ? std::optional(addend->base - from.base) : std::nullopt,
+                    .uses_table = how_->table.has_value()});
+  });
+}
+
+}  // namespace vtakit::ops

@@ -1,0 +1,137 @@
+#include "operators/requantiser.hpp"
+
+#include <cmath>
+
+namespace vtakit::ops {
+namespace {
+
+// What docs/operators.md allows a long number that is rounded to the nearest.
+constexpr double kAllowedError = 1.0 / 256;
+
+bool fits_bits(double number, int bits) {
+  const double limit = std::ldexp(1, bits - 1);
+  return -limit <= number && number < limit;
+}
+
+// The byte in DRAM for a value, worked out in floating point.
+int32_t true_byte(const ChannelLine& line, int64_t value, const ByteFormat& format) {
+  const double real = (double(value) + line.bias) * line.slope + line.offset;
+  const double whole = round_real(real, Rounding(format.narrow.rounding));
+  return int32_t(std::clamp<double>(whole + double(line.zero_point - format.stored_less),
+                                    format.narrow.lowest, format.narrow.highest));
+}
+
+// The record has no offset, but only a whole zero, so the bias must make up the rest. That is most
+// often exact with the zero that the line has. Otherwise another of the 256 may come closer.
+std::optional<requantiser::Channel> fit_record(const ChannelLine& line, double tolerance,
+                                               const ByteFormat& format) {
+  using namespace requantiser;
+  // The multiplier gets all of its bits, unless rounding it up would take one more.
+  const int wanted = kMultiplierBits - 2 - std::ilogb(line.slope * (1 + 0x1p-17)) - kLeastShift;
+  if (wanted < 0) return std::nullopt;
+  const int shift = std::min(wanted, (1 << kShiftBits) - 1);
+  const double exact = std::ldexp(line.slope, kLeastShift + shift);
+  const double multiplier = std::round(exact);
+  const double slope_error = std::abs(multiplier / exact - 1);
+
+  const auto last_added = double(line.zero_point - format.stored_less);
+  const auto own_zero =
+      int32_t(std::clamp<double>(std::round(last_added + line.offset), -128, 127));
+  for (int32_t tried = 0; tried < 256; ++tried) {
+    const int32_t zero = int8_t(own_zero + tried);
+    const double moved = last_added - zero;  // From after the rounding to before it.
+    if (format.narrow.rounding == vtakit::Rounding::Even && std::fmod(moved, 2) != 0) continue;
+    const double in_values = (line.offset + moved) / line.slope;
+    const double bias = std::round(line.bias + in_values);
+    const double bias_error =
+        std::abs(std::fma(bias - line.bias, line.slope, -line.offset - moved));
+    const int reach = 1 + std::max(format.narrow.highest - zero, zero - format.narrow.lowest);
+    if (fits_bits(bias, kBiasBits) && slope_error * reach + bias_error <= tolerance) {
+      return Channel{int32_t(bias), int32_t(multiplier), shift, zero};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<ByteFormat> ByteFormat::of(const Hardware& hardware, const NumberFormat& format,
+                                         double least, double most, bool has_long_numbers) {
+  if (!hardware.has_extension() || size_of(format.type) != 1 || !format.saturates) {
+    return std::nullopt;
+  }
+  const int32_t less = plane_offset(format.type, 0);
+  return ByteFormat{
+      .narrow = {vtakit::Rounding(format.rounding), int32_t(format.mantissa_of(least)) - less,
+                 int32_t(format.mantissa_of(most)) - less},
+      .stored_less = less,
+      .tolerance = has_long_numbers && format.rounding == Rounding::Nearest ? kAllowedError : 0};
+}
+
+std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval values,
+                                         const ByteFormat& format) {
+  const int32_t at_lowest = true_byte(line, values.lo, format);
+  const int32_t at_highest = true_byte(line, values.hi, format);
+  if (at_lowest == at_highest && (format.tolerance != 0 || line.slope == 0)) {
+    return FittedChannel{{.multiplier = 0, .zero = at_lowest}};
+  }
+
+  // After a shift, a value stands for the middle of those that it may have been.
+  for (int shift = 0; shift < 32; ++shift) {
+    const double spread = (std::ldexp(1, shift) - 1) / 2;
+    const double tolerance = format.tolerance - spread * std::abs(line.slope);
+    if (tolerance < 0) break;
+    const ChannelLine shifted{std::ldexp(line.slope, shift), std::ldexp(line.bias + spread, -shift),
+                              line.offset, line.zero_point};
+    const auto record = fit_record(shifted, tolerance, format);
+    if (!record) continue;
+    // The values past 24 bits do no harm if they all give the same byte.
+    const auto is_right_at = [&](int64_t end, int32_t byte) {
+      return fits_bits(double(end >> shift), requantiser::kSumBits) ||
+             (*record)(int32_t(end >> shift), format.narrow) == byte;
+    };
+    if (is_right_at(values.lo, at_lowest) && is_right_at(values.hi, at_highest)) {
+      return FittedChannel{*record, shift};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<requantiser::Addition> fit_addition(double own, double other, double offset,
+                                                  int64_t zero_point, const ByteFormat& format) {
+  using namespace requantiser;
+  // An even number may as well be added before the rounding, whichever that is.
+  const int64_t last_added = zero_point - format.stored_less;
+  const auto zero = int32_t(last_added & 1);
+  double error = 0;
+  bool all_fit = true;
+  const auto fixed = [&](double number, double times, int bits) {
+    const double mantissa = std::round(std::ldexp(number, kFactorPoint));
+    error += times * std::abs(std::ldexp(mantissa, -kFactorPoint) - number);
+    all_fit = all_fit && fits_bits(mantissa, bits);
+    return all_fit ? int32_t(mantissa) : 0;
+  };
+  Addition addition{.own = fixed(own, 128, kFactorBits),
+                    .other = fixed(other, 128, kFactorBits),
+                    .offset = fixed(offset, 1, kOffset.width),
+                    .zero = zero,
+                    .narrow = format.narrow};
+  const double whole_offset = addition.offset + std::ldexp(last_added - zero, kFactorPoint);
+  if (!all_fit || error > format.tolerance || !fits_bits(whole_offset, kOffset.width)) {
+    return std::nullopt;
+  }
+  addition.offset = int32_t(whole_offset);
+  return addition;
+}
+
+Tensor lookup(const Tensor& x, const std::array<int16_t, 256>& table, DType type) {
+  Requantisation how{.table = requantiser::Table{}};
+  std::ranges::transform(table, how.table->begin(),
+                         [&](int16_t entry) { return int8_t(entry - plane_offset(type, 0)); });
+  LaneNode node(Graph::of(x), x.shape());
+  Tensor result = node.write_requantised(std::move(how), type, node.read_byte(x));
+  node.finish();
+  return result;
+}
+
+}  // namespace vtakit::ops

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "codegen/requantisation.hpp"
+#include "operators/format.hpp"
+
+// Finds the records with which the extension's STORE gives an operator's documented result, if
+// there are any.
+
+namespace vtakit::ops {
+
+/// How a result becomes bytes.
+struct ByteFormat {
+  /// None unless the hardware has the requantiser, and the format is a byte that saturates.
+  static std::optional<ByteFormat> of(const Hardware& hardware, const NumberFormat& format,
+                                      double least, double most, bool has_long_numbers);
+
+  requantiser::Narrowing narrow;
+  int32_t stored_less = 0;  ///< What DRAM's bytes lack of the mantissas.
+  double tolerance = 0;     ///< By how much a value may be off before it is rounded.
+};
+
+/// A channel's mantissa is round((value + bias) x slope + offset) + zero_point.
+struct ChannelLine {
+  double slope = 1;
+  double bias = 0;
+  double offset = 0;
+  int64_t zero_point = 0;
+};
+
+struct FittedChannel {
+  requantiser::Channel record;
+  /// How far the ALU must first shift the values right, to bring them within the 24 bits.
+  int first_shift = 0;
+};
+std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval values,
+                                         const ByteFormat& format);
+
+/// For round(own x a + other x b + offset) + zero_point, where a and b are bytes as DRAM has them.
+std::optional<requantiser::Addition> fit_addition(double own, double other, double offset,
+                                                  int64_t zero_point, const ByteFormat& format);
+
+/// Applies a table to a tensor of bytes, on hardware that has the extension. Entry i is the
+/// mantissa of the result for the i-th lowest of x.
+Tensor lookup(const Tensor& x, const std::array<int16_t, 256>& table, DType type);
+
+}  // namespace vtakit::ops
