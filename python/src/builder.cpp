@@ -136,7 +136,9 @@ void bind_builder(nb::module_& m) {
            "Copies a tile to elements from `index` on. `pad` is top, bottom, left, right.")
       .def("store", store, "destination"_a, "index"_a, "width"_a = 1, "height"_a = 1, nb::kw_only(),
            "stride"_a = nb::none(), "Writes the low bytes of accumulators from `index` on.")
-      .def("gemm", &Builder::gemm, "kernel"_a, "acc[dst] += inp[src] x wgt[wgt] transposed")
+      .def(
+          "gemm", [](KeepingBuilder& self, const Kernel& kernel) { self.gemm(kernel); }, "kernel"_a,
+          "acc[dst] += inp[src] x wgt[wgt] transposed")
       .def("reset", nb::overload_cast<const Kernel&>(&Builder::reset), "dst"_a, "acc[dst] = 0")
       .def(
           "reset", [](KeepingBuilder& self, const Accumulators& dst) { self.reset(to_range(dst)); },
