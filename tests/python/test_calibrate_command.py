@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from float_models import Net, residual
+from float_models import Net, evaluate, residual
 from vtakit.calibrate import calibrate
 from vtakit.calibrate.__main__ import main
 
@@ -41,6 +41,14 @@ def test_the_command_writes_what_the_function_returns(files):
     folder = sys.modules["vtakit"].__path__[0] + "/.."
     subprocess.run(command, check=True, env={"PYTHONPATH": folder})
     assert onnx.load("int8.onnx") == calibrate(*files, target="upstream-hls")
+
+
+def test_the_command_reports_its_error(files, capsys):
+    assert main(ARGUMENTS) == 0
+    exact = evaluate(*files)
+    error = np.sqrt(np.mean((evaluate(onnx.load("int8.onnx"), files[1]) - exact) ** 2))
+    share = error / np.sqrt(np.mean(exact**2))
+    assert f"root mean square of {error:.3g}, which is {share:.1%}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

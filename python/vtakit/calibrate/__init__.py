@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import Error
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ._graph import Array
     from ._inputs import File
 
-__all__ = ["ACTIVATIONS", "TARGETS", "calibrate"]
+__all__ = ["ACTIVATIONS", "TARGETS", "Difference", "calibrate", "compare"]
 
 TARGETS = ("vtakit", "upstream-hls", "upstream-chisel")
 ACTIVATIONS = ("int8", "uint8")
@@ -50,3 +50,30 @@ def calibrate(
         threads=threads,
         progress=progress,
     )
+
+
+class Difference(NamedTuple):
+    """Root mean squares of one output: of its `error` against float, and of its float values."""
+
+    output: str
+    error: float
+    size: float
+
+    def __str__(self) -> str:
+        share = f", which is {self.error / self.size:.1%} of its own" if self.size else ""
+        return (
+            f"'{self.output}' differs from float by a root mean square of {self.error:.3g}{share}"
+        )
+
+
+def compare(
+    model: onnx.ModelProto | File,
+    quantised: onnx.ModelProto,
+    samples: Array | File,
+    *,
+    threads: int = 0,
+) -> list[Difference]:
+    """Runs a float model and its quantised form on samples, and compares each float32 output."""
+    from ._compare import compare_models
+
+    return compare_models(model, quantised, samples, threads)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import _core
 from ..errors import Error
-from . import ACTIVATIONS, TARGETS, calibrate
+from . import ACTIVATIONS, TARGETS, calibrate, compare
 
 
 def _parse(arguments: list[str] | None) -> argparse.Namespace:
@@ -49,7 +49,10 @@ def _run(options: argparse.Namespace) -> None:
         )
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)
+    differences = compare(options.model, model, options.samples)
     _core.write_file(output, model.SerializeToString())
+    for difference in differences:
+        print(f"On the samples, {difference}")
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -38,11 +38,14 @@ def running_the_model() -> Iterator[None]:
 
 
 def open_session(
-    model: onnx.ModelProto, threads: int, save_simplified: str = ""
+    model: onnx.ModelProto, threads: int, save_simplified: str = "", *, simplify: bool = True
 ) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Higher levels bring in operators that only ONNX Runtime knows.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    levels = onnxruntime.GraphOptimizationLevel
+    options.graph_optimization_level = (
+        levels.ORT_ENABLE_BASIC if simplify else levels.ORT_DISABLE_ALL
+    )
     options.optimized_model_filepath = save_simplified
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
