@@ -30,6 +30,16 @@ bool lies_along_channels(const Activation& x, const Constant& constant) {
              stride_of(x.device_shape, product->channel_axis);
 }
 
+// Whether x is an image of stored bytes, and the constant has just a value for each channel.
+bool scales_channels_of_bytes(const Activation& x, const Constant& constant) {
+  const Shape& image = x.shape();
+  if (x.stored() == nullptr || size_of(x.stored()->tensor.type()) != 1) return false;
+  if (image.size() < 3 || image.size() > 5 || x.lanes == Lanes::Last) return false;
+  return x.device_shape == image && x.arrangement.keeps_order() &&
+         with_rank(constant.shape(), image.size()) ==
+             with_extent(Shape(image.size(), 1), 1, image[1]);
+}
+
 double finite(double number) {
   if (!std::isfinite(number)) refuse("it computes with {}", number);
   return number;
@@ -67,6 +77,29 @@ Aligned align(Builder& builder, Activation& a, Activation& b) {
   result.device_shape = permuted(shape, order);
   result.arrangement = Arrangement::of(result.device_shape, order);
   return {in_order(a), in_order(b), result};
+}
+
+// As a depthwise convolution, whose epilogue takes a tenth of the steps of a wide multiplication.
+// The weights carry the signs, and are large so that the scales are small, as its short way needs.
+Activation times_channels(Builder& builder, const Activation& x, const Constant& factor) {
+  constexpr int8_t kWeight = 64;
+  const Quantised data = *x.stored();
+  SumOfProducts product{.zero_point = int32_t(data.zero_point)};
+  std::vector<int8_t> weights;
+  for (const double by : factor.reals()) {
+    weights.push_back(int8_t(by > 0 ? kWeight : by < 0 ? -kWeight : 0));
+    product.channels.push_back(
+        {.scale = finite(data.scale * (by == 0 ? 1 : std::abs(by)) / kWeight),
+         .reach = data.reach * std::abs(weights.back())});
+  }
+  const ops::Tensor kernel = builder.chain().constant(
+      {weights, with_extent(Shape(x.shape().size(), 1), 0, factor.size())});
+  product.make = [data, kernel, groups = factor.size()](const ops::Epilogue& epilogue) {
+    return ops::conv(data.tensor, kernel, {.groups = groups}, epilogue);
+  };
+  Activation result = x.with(std::move(product));
+  result.lanes = Lanes::Second;
+  return result;
 }
 
 }  // namespace
@@ -142,6 +175,7 @@ Activation add(Builder& builder, Activation& x, const Constant& addend, double s
 
 Activation multiply(Builder& builder, Activation& x, const Constant& factor) {
   if (is_scalar_for(x, factor)) return linear(builder, x, factor.real(0), 0);
+  if (scales_channels_of_bytes(x, factor)) return times_channels(builder, x, factor);
   if (!lies_along_channels(x, factor)) {
     // All channels share one step, and a dead one may have a factor 10,000 times the others'.
     Activation other = builder.from_constant(factor, DType::Int32);
