@@ -91,21 +91,52 @@ Windows pool_windows(Call& call, const Shape& kernel) {
   return windows;
 }
 
+// The taps of each window along one axis, side by side. One in the padding repeats its neighbour.
+Shape taps_in_sequence(const Windows& windows, size_t axis, int64_t taps, int64_t size) {
+  const ops::Window& window = windows.window;
+  Shape indices;
+  for (int64_t output = 0; output < windows.outputs[axis]; ++output) {
+    Shape inside;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t at =
+          output * window.stride[axis] - window.pad[axis] + tap * window.dilation[axis];
+      if (at >= 0 && at < size) inside.push_back(at);
+    }
+    if (inside.empty()) refuse("one of its windows holds only padding");
+    inside.resize(size_t(taps), +inside.back());
+    indices.insert(indices.end(), inside.begin(), inside.end());
+  }
+  return indices;
+}
+
 void max_pool(Call& call) {
   if (call.wants(1)) refuse("its indices are not supported");
-  const Shape dilations = call.node.integers("dilations");
-  if (!squeezed(dilations).empty()) refuse("a dilated maximum is not supported");
   const Shape kernel = call.node.integers("kernel_shape");
   const Windows windows = pool_windows(call, kernel);
-  const ops::Pool pool{kernel, windows.window.stride, windows.window.pad, windows.window.pad_end};
+  ops::Pool pool{kernel, windows.window.stride, windows.window.pad, windows.window.pad_end};
   const Activation& x = call.activation(0);
-  Activation result =
-      select_from(call, {x},
-                  {.order = in_sequence(x.shape().size()),
-                   .result = windows.result(x.shape()[0], x.shape()[1]),
-                   .select = [pool](const std::vector<ops::Tensor>& parts, int64_t) {
-                     return ops::max_pool(parts[0], pool);
-                   }});
+
+  // The device's windows have no gaps, so the taps along a dilated axis are gathered first.
+  std::map<int64_t, Shape> gathers;
+  Shape gathered = x.shape();
+  for (size_t i = 0; i < kernel.size(); ++i) {
+    if (windows.window.dilation[i] == 1) continue;
+    gathered[2 + i] = windows.outputs[i] * kernel[i];
+    require_within_limits(gathered);
+    call.allowances.indices.spend(double(gathered[2 + i]));
+    gathers[int64_t(2 + i)] = taps_in_sequence(windows, i, kernel[i], x.shape()[2 + i]);
+    pool.stride[i] = kernel[i];
+    pool.pad[i] = pool.pad_end[i] = 0;
+  }
+  const auto select = [pool, gathers](const std::vector<ops::Tensor>& parts, int64_t) {
+    ops::Tensor image = parts[0];
+    for (const auto& [axis, indices] : gathers) image = ops::take(image, indices, axis);
+    return ops::max_pool(image, pool);
+  };
+  Activation result = select_from(call, {x},
+                                  {.order = in_sequence(x.shape().size()),
+                                   .result = windows.result(x.shape()[0], x.shape()[1]),
+                                   .select = select});
   result.lanes = Lanes::Second;
   call.give(std::move(result));
 }

@@ -186,28 +186,37 @@ void pad(Call& call) {
   require_within_limits(from);
   const Axes axes = call.has(3) ? axes_within(call.constant(3, "axes").integers(), from.size())
                                 : in_sequence(from.size());
-  const auto is_allowed = [](int64_t count) { return count >= 0 && count <= kLongestAxis; };
+  const auto is_allowed = [](int64_t count) {
+    return count >= -kLongestAxis && count <= kLongestAxis;
+  };
   if (pads.size() != 2 * axes.size() || !std::ranges::all_of(pads, is_allowed)) {
-    refuse("its pads must be {} numbers from 0 to {}", 2 * axes.size(), kLongestAxis);
+    refuse("its pads must be {0} numbers from -{1} to {1}", 2 * axes.size(), kLongestAxis);
   }
   Shape before(from.size());
   Shape after(from.size());
   Shape shape = from;
+  Picks kept;  // Negative pads crop first.
   for (size_t i = 0; i < axes.size(); ++i) {
-    before[axes[i]] = pads[i];
-    after[axes[i]] = pads[axes.size() + i];
-    shape[axes[i]] += before[axes[i]] + after[axes[i]];
+    const size_t axis = axes[i];
+    before[axis] = std::max<int64_t>(pads[i], 0);
+    after[axis] = std::max<int64_t>(pads[axes.size() + i], 0);
+    shape[axis] += pads[i] + pads[axes.size() + i];
+    kept[axis] = counting(before[axis] - pads[i], shape[axis] - before[axis] - after[axis]);
+    if (kept[axis].empty()) refuse("its pads leave nothing of axis {}", axis);
   }
 
   if (mode != "constant") {
     Picks picks;
-    for (const size_t axis : axes) {
+    for (const auto& [axis, indices] : kept) {
       picks[axis] = counting(-before[axis], shape[axis]);
-      for (int64_t& index : picks[axis]) index = padding_source(mode, index, from[axis]);
+      for (int64_t& index : picks[axis])
+        index = indices[size_t(padding_source(mode, index, std::ssize(indices)))];
     }
     return call.give(picked(call, picks));
   }
-  const Activation& x = call.activation(0);
+  const bool crops = std::ranges::any_of(pads, [](int64_t count) { return count < 0; });
+  if (crops && call.is_constant(0)) refuse("it crops a constant");
+  const Activation x = crops ? std::get<Activation>(picked(call, kept)) : call.activation(0);
   const Axes order = x.arrangement.device_order();
   const auto frame = [before, after, order](const Parts& parts, int64_t integer) {
     return ops::pad(parts[0], permuted(before, order), permuted(after, order), integer);
