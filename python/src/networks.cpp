@@ -1,3 +1,4 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 
@@ -16,12 +17,15 @@ using network::Terminal;
 using SharedRunner = OnDevice<Runner>;
 
 SharedRunner load_network(const std::filesystem::path& file, const SharedDevice& device,
-                          const Tuning& tuning) {
+                          const Tuning& tuning, const std::map<std::string, ops::Shape>& named) {
+  const network::InputShapes shapes{named};
   return {device, [&](Device& plain) {
             auto compiled = models::read_if_compiled(file);
-            if (!compiled) {
-              compiled =
-                  models::compile(file, plain.design(), plain.target(), tuning.for_device(plain));
+            if (compiled) {
+              models::require_no_shapes(shapes);
+            } else {
+              compiled = models::compile(file, plain.design(), plain.target(),
+                                         tuning.for_device(plain), shapes);
             }
             return Runner(plain, *std::move(compiled));
           }};
@@ -107,7 +111,7 @@ void bind_networks(nb::module_& m) {
             network::write_network(self.value().network(), file);
           },
           "file"_a, nb::call_guard<nb::gil_scoped_release>());
-  m.def("load_network", load_network, "file"_a, "device"_a, "tuning"_a);
+  m.def("load_network", load_network, "file"_a, "device"_a, "tuning"_a, "shapes"_a);
   m.def("time_network", time_network, "file"_a, "design"_a, "tuning"_a);
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._arguments import whole
 from ._core import Device, Run, Tuning
 from .devices import default_device
 
@@ -64,11 +65,17 @@ class Network:
 
 
 def load(
-    path: str | PathLike[str], device: Device | None = None, *, tuning: Tuning | None = None
+    path: str | PathLike[str],
+    device: Device | None = None,
+    *,
+    tuning: Tuning | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Network:
     """Compiles a quantised ONNX model for a device, or reads a network compiled for it.
 
     `tuning` says how hard the compiler looks for schedules. By default it measures none.
+    `shapes` has the shape of one sample, by name, for inputs with symbolic axes besides the first.
     """
     device = device or default_device()
-    return Network(_core.load_network(Path(path), device, tuning or Tuning(0)), device)
+    extents = {name: [whole("an extent", n) for n in each] for name, each in (shapes or {}).items()}
+    return Network(_core.load_network(Path(path), device, tuning or Tuning(0), extents), device)

@@ -155,6 +155,46 @@ def test_labels_must_be_as_many_as_the_classes():
     assert "it has 11 labels" in refusal("infer", DIGITS, SAMPLES, "--labels", "labels.txt")
 
 
+def test_labels_for_a_fixed_batch():
+    np.save("rows.npy", np.eye(10, dtype="f4")[:6])
+    classes = command("infer", echo_model({"x": [3, 10]}), "rows.npy", "--labels", LABELS)[
+        "classes"
+    ]
+    found = [(row["sample"], *(best["label"] for best in row["best"])) for row in classes]
+    assert found == [(f"rows.npy[{i}]", NAMES[i]) for i in range(6)]
+
+
+def test_symbolic_axes_follow_the_arrays_or_are_named():
+    model = echo_model({"a": ["N", "steps", 2], "b": [1, "length"]})
+    a, b = np.arange(20, dtype="f4").reshape(2, 5, 2) * STEP, np.full((2, 7), STEP, "f4")
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    command("compile", model, "--shape", "b=1,7", "--shape", "a=1,5,2", "-o", "net")
+    for file in model, "net":
+        command("infer", file, "a.npy", "b.npy", "-o", "x.npy", "-o", "y.npy")
+        assert np.array_equal(np.load("x.npy"), a) and np.array_equal(np.load("y.npy"), b)
+    assert np.array_equal(vtakit.load(model, shapes={"a": (1, 5, 2), "b": (1, 7)})(a, b)[0], a)
+    for arguments, message in [
+        (["infer", model, "a.npy", "a.npy"], "the input 'b' has the shape [1,?], which"),
+        (["infer", "net", "a.npy", "b.npy", "--shape", "b=1,8"], "compiled already"),
+        (["compile", model, "--shape", "a=1,5,2"], "--shape b=1,?"),
+        (["compile", model, "--shape", "a=1,5,3"], "which [1, 5, 3] does not fit"),
+        (["compile", model, "--shape", "1,7"], "the inputs are named a, b"),
+    ]:
+        assert message in refusal(*arguments, "-o", "out")
+
+    noise(8, 4).save("photo.png")
+    assert pixels_seen("photo.png", ["N", 3, "H", "W"], "--shape", "1,3,6,6").shape == (3, 6, 6)
+
+
+def test_a_fault_leaves_the_report_and_no_output():
+    views = ["--report", "page.html", "--trace", "trace.json"]
+    result = command("infer", DIGITS, SAMPLES, "--max-cycles", 5000, *views, "-o", "out", status=1)
+    assert result["diagnostics"]
+    assert {path.name for path in Path().iterdir()} == {"page.html", "trace.json"}
+    assert "/stem/Conv" in Path("page.html").read_text()
+
+
 def noise(width, height, channels=3):
     pixels = np.random.default_rng(0).integers(0, 256, (height // 4, width // 4, channels), "u1")
     return Image.fromarray(pixels).resize((width, height), Image.NEAREST)

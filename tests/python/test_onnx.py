@@ -20,9 +20,9 @@ DEVICES = [
 
 @pytest.fixture
 def load(tmp_path):
-    def network(model, device=None):
+    def network(model, device=None, **options):
         onnx.save(model, tmp_path / "model.onnx")
-        return vtakit.load(tmp_path / "model.onnx", device)
+        return vtakit.load(tmp_path / "model.onnx", device, **options)
 
     return network
 
@@ -71,6 +71,25 @@ def test_a_layer_between_convolutions_takes_one_launch(kind, report):
         y = LAYERS[kind](g, x)
     model = g.model(g.layer("Conv", y, g.weights(8, y.shape[1], 1, 1)).name)
     assert report(g, model)["launches"] == 1
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes"),
+    [
+        ("MaxPool", [], {"kernel_shape": [3, 2], "dilations": [2, 3], "pads": [2, 1, 1, 0]}),
+        (
+            "MaxPool",
+            [],
+            {"kernel_shape": [2, 3], "dilations": [1, 2], "strides": [2, 3], "ceil_mode": 1},
+        ),
+        ("Pad", [[0, -1, 2, -3, 0, 0, -2, 1]], {}),
+        ("Pad", [[0, 0, 2, -3, 0, 0, -2, 2]], {"mode": "reflect"}),
+    ],
+)
+def test_dilated_maxima_and_negative_pads(op, inputs, attributes, load):
+    g = Graph()
+    model = g.model(g.layer(op, g.input(2, 20, 8, 9), *inputs, **attributes).name)
+    assert steps_apart(load(model)(**g.feeds), evaluate(model, g.feeds)[0]).max() == 0
 
 
 def test_several_outputs_of_each_kind(load):
@@ -174,6 +193,9 @@ def test_a_symbolic_axis_is_not_taken_for_the_steps(load):
     model = g.model(recurrent("LSTM", g, g.feed(np.ones((1, 1, 8), np.float32))))
     with pytest.raises(vtakit.Error, match="its steps may be the input's symbolic axis"):
         load(model)
+    feeds = {"t1": g.random.normal(size=(5, 1, 8)).astype(np.float32)}
+    ours = load(model, shapes={"t1": (5, 1, 8)})(**feeds)
+    np.testing.assert_allclose(ours, evaluate(model, feeds)[0], atol=0.01)
 
 
 @pytest.mark.parametrize("first", [1.5, -1.5])
@@ -196,6 +218,19 @@ def test_a_dead_channel_does_not_coarsen_the_others(load):
     apart = steps_apart(load(model)(**g.feeds), evaluate(model, g.feeds)[0])
     assert apart.max() <= 1
     assert (apart == 0).mean() > 0.97
+
+
+def test_a_lone_batch_normalisation_costs_about_as_much_as_a_product(load, report):
+    def graph(op):
+        g = Graph()
+        x, gains = g.input(1, 32, 16, 16), g.random.normal(size=32) * (np.arange(32) != 5)
+        others = g.random.uniform(0.5, 2, (3, 32))
+        operands = [g.weights(32, 32, 1, 1)] if op == "Conv" else [gains, *others]
+        return g, g.model(g.layer(op, x, *operands).name)
+
+    g, model = graph("BatchNormalization")
+    assert steps_apart(load(model)(**g.feeds), evaluate(model, g.feeds)[0]).mean() < 0.001
+    assert report(g, model)["cycles"] < 1.5 * report(*graph("Conv"))["cycles"]
 
 
 def test_layers_have_the_names_and_operators_of_their_nodes(report):

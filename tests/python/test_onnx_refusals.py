@@ -91,6 +91,7 @@ REFUSED = {
     "does not suit its weights": lambda g: conv(g, image(g, 1, 3, 6, 6)),
     "its strides must be 2 numbers from 1": lambda g: conv(g, image(g), strides=[0, 1]),
     "its pads must be 4 numbers": lambda g: conv(g, image(g), pads=[2**62] * 4),
+    "leave nothing of axis 1": lambda g: g.node("Pad", image(g), [0, -2, 0, 0] * 2),
     "cannot reshape": lambda g: g.node("Reshape", image(g), [5, -1]),
     "no axis 9": lambda g: g.node("Concat", image(g), axis=9),
     "no index 4": lambda g: g.node("Gather", image(g), [4], axis=1),
@@ -126,11 +127,11 @@ def test_refusals_give_their_reason(reason):
     assert reason in refusal(g.model(REFUSED[reason](g)))
 
 
-def test_only_the_first_axis_may_be_symbolic():
+def test_a_symbolic_axis_needs_an_extent():
     g = Graph()
     model = g.model(image(g))
     model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
-    assert "axis 2 of the input 't1' has no fixed extent" in refusal(model)
+    assert "--shape t1=1,4,?,6" in refusal(model)
 
 
 # ---- Damaged files ----

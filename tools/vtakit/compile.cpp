@@ -5,6 +5,7 @@
 #include "cli/output_flags.hpp"
 #include "cli/progress.hpp"
 #include "command.hpp"
+#include "infer_shapes.hpp"
 #include "infer_text.hpp"
 #include "models/models.hpp"
 #include "tune_support.hpp"
@@ -20,6 +21,7 @@ class CompileCommand {
     arguments.require("MODEL");
     output_file_flag(arguments, "-o,--out", "NETWORK", output_, "The file to write");
     arguments.require("--out");
+    shape_flag(arguments, shapes_);
     arguments.flag("--json", json_, "Print one JSON object");
     tuning_flags(arguments, tuning_);
     device_flags(arguments, device_, {OptionGroup::Design});
@@ -31,7 +33,8 @@ class CompileCommand {
     const Target target = device_.simulation.target;
     show_task("compiling");
     const Timer timer;
-    const network::CompiledNetwork compiled = models::compile(model_, design, target, tuning_);
+    const network::CompiledNetwork compiled =
+        models::compile(model_, design, target, tuning_, shapes_);
     const double seconds = timer.seconds();
     network::write_network(compiled, output_);
 
@@ -60,6 +63,7 @@ class CompileCommand {
   std::string model_;
   std::string output_;
   bool json_ = false;
+  network::InputShapes shapes_;
   ops::Tuning tuning_;
   DeviceOptions device_;
 };

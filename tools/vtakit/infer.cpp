@@ -9,6 +9,7 @@
 #include "command.hpp"
 #include "infer_batch.hpp"
 #include "infer_classes.hpp"
+#include "infer_shapes.hpp"
 #include "infer_text.hpp"
 #include "models/models.hpp"
 #include "npy_arrays.hpp"
@@ -41,6 +42,7 @@ class InferCommand {
         "--top", "N", "How many of them [5, or 1 for several samples]",
         [this](const std::string& typed) { top_ = size_t(parse_number(typed, 1, INT32_MAX)); });
     arguments.number("--jobs", jobs_, "Samples to simulate at once", 1, 1024);
+    shape_flag(arguments, shapes_);
     arguments.flag("--json", json_, "Print one JSON object");
     arguments.heading("Seeing the first sample");
     output_file_flag(arguments, "--trace", "FILE.json", trace_file_, "Write a trace for Perfetto");
@@ -61,22 +63,28 @@ class InferCommand {
     Device device = open_device(device_);
     if (!trace_file_.empty() || !report_file_.empty()) simulation_of(device);
 
-    show_task("compiling");
-    if (!network_.executable) {
-      network_ = models::compile(model_file_, device.design(), device.target(), tuning_);
+    show_task("reading");
+    std::vector<InputFile> files(input_files_.begin(), input_files_.end());
+    if (network_.executable) {
+      models::require_no_shapes(shapes_);
+    } else {
+      show_task("compiling");
+      for (const InputFile& file : files) shapes_.of_arrays.push_back(file.array_shape());
+      network_ = models::compile(model_file_, device.design(), device.target(), tuning_, shapes_);
     }
     if (output_files_.size() > network_.outputs.size()) {
       throw Error(fmt::format("--out is given {} times, and the model has {}", output_files_.size(),
                               counted(network_.outputs.size(), "output")));
     }
     if (!labels_file_.empty()) labels_ = read_labels(labels_file_, network_.outputs.front());
-    show_task("reading");
-    const SampleFiles samples(input_files_, network_, images_);
+    const SampleFiles samples(std::move(files), network_, images_);
 
     show_task("running");
     const BatchResult result = run_batch(device, device_, jobs_, network_, samples);
     show_task("writing");
-    write_files(result);
+    write_views(result.profile);
+    if (result.fault) std::rethrow_exception(result.fault);
+    write_outputs(result);
     json_ ? print_object(result, samples) : print_text(result, samples);
     return kSuccess;
   }
@@ -91,7 +99,7 @@ class InferCommand {
     }
   }
 
-  void write_files(const BatchResult& result) const {
+  void write_outputs(const BatchResult& result) const {
     for (size_t i = 0; i < output_files_.size(); ++i) {
       write_file(output_files_[i], [&](std::ostream& out) { write_npy(out, result.outputs[i]); });
     }
@@ -99,21 +107,38 @@ class InferCommand {
       fmt::print(stderr, "note: the model has {} outputs; repeat --out to save each\n",
                  result.outputs.size());
     }
+  }
+
+  void write_views(const Profile& profile) const {
     if (!trace_file_.empty()) {
-      write_file(trace_file_, [&](std::ostream& out) { write_trace(out, result.profile); });
+      write_file(trace_file_, [&](std::ostream& out) { write_trace(out, profile); });
     }
     if (!report_file_.empty()) {
       const std::string title = std::filesystem::path(model_file_).filename().string();
-      write_file(report_file_,
-                 [&](std::ostream& out) { write_report(out, result.profile, title); });
+      write_file(report_file_, [&](std::ostream& out) { write_report(out, profile, title); });
     }
   }
 
-  std::vector<RankedClass> classes_of(const BatchResult& result, const SampleFiles& samples,
-                                      size_t sample) const {
+  struct Classified {
+    std::string name;
+    std::vector<RankedClass> best;
+  };
+
+  // Where the model fixes its batch, each sample has a row of scores for each of its slices.
+  std::vector<Classified> classify(const BatchResult& result, const SampleFiles& samples) const {
     const network::Terminal& output = network_.outputs.front();
-    return best_classes(output, sample_of(output, result.outputs.front(), int64_t(sample)),
-                        top_.value_or(samples.size() == 1 ? 5 : 1));
+    const int64_t rows = ops::count_values(output.shape) / std::ssize(labels_);
+    const int64_t count = rows * int64_t(samples.size());
+    const ops::Array scores =
+        ops::Array(result.outputs.front()).reshaped({count, std::ssize(labels_)});
+    const network::Terminal one_row{.shape{1, std::ssize(labels_)}};
+    std::vector<Classified> all;
+    for (int64_t row = 0; row < count; ++row) {
+      all.push_back({samples.name(size_t(row / rows), row % rows, rows),
+                     best_classes(output, sample_of(one_row, scores, row),
+                                  top_.value_or(count == 1 ? 5 : 1))});
+    }
+    return all;
   }
 
   void print_object(const BatchResult& result, const SampleFiles& samples) const {
@@ -122,19 +147,24 @@ class InferCommand {
     object.emplace_back("launches", count_launches(network_));
     object.emplace_back("samples", samples.size());
     object.emplace_back("layers", layers_as_json(result.profile));
+    if (!labels_.empty())
+      object.emplace_back("classes", classes_as_json(classify(result, samples)));
+    print_json(object);
+  }
+
+  std::vector<JsonObject> classes_as_json(const std::vector<Classified>& all) const {
     std::vector<JsonObject> classes;
-    for (size_t sample = 0; sample < samples.size() && !labels_.empty(); ++sample) {
+    for (const Classified& one : all) {
       std::vector<JsonObject> best;
-      for (const auto& [index, score, probability] : classes_of(result, samples, sample)) {
+      for (const auto& [index, score, probability] : one.best) {
         best.push_back({{"index", index},
                         {"label", labels_[index]},
                         {"score", score},
                         {"probability", probability ? JsonOutput(*probability) : JsonOutput()}});
       }
-      classes.push_back({{"sample", samples.name(sample)}, {"best", best}});
+      classes.push_back({{"sample", one.name}, {"best", best}});
     }
-    if (!labels_.empty()) object.emplace_back("classes", classes);
-    print_json(object);
+    return classes;
   }
 
   void print_text(const BatchResult& result, const SampleFiles& samples) const {
@@ -145,17 +175,17 @@ class InferCommand {
     fmt::print("ok       {}; one takes {} launch{}, and {} on the host\n",
                counted(samples.size(), "sample"), launches, launches == 1 ? "" : "es",
                duration(result.best_seconds));
-    if (!labels_.empty()) print_classes(result, samples);
+    if (!labels_.empty()) print_classes(classify(result, samples));
     print_diagnostics(result.first_run.warnings);
   }
 
-  void print_classes(const BatchResult& result, const SampleFiles& samples) const {
+  void print_classes(const std::vector<Classified>& all) const {
     size_t width = 0;
-    for (size_t i = 0; i < samples.size(); ++i) width = std::max(width, samples.name(i).size());
+    for (const Classified& one : all) width = std::max(width, one.name.size());
     fmt::print("\n");
-    for (size_t sample = 0; sample < samples.size(); ++sample) {
-      std::string name = printable(samples.name(sample));
-      for (const auto& [index, score, probability] : classes_of(result, samples, sample)) {
+    for (const Classified& one : all) {
+      std::string name = printable(one.name);
+      for (const auto& [index, score, probability] : one.best) {
         fmt::print("{:{}}  {:>6}  {}\n", std::exchange(name, ""), width,
                    probability ? fmt::format("{:.1f}%", 100 * *probability) : fmt::to_string(score),
                    printable(labels_[index]));
@@ -173,6 +203,7 @@ class InferCommand {
   size_t jobs_ = std::max(std::thread::hardware_concurrency(), 1U);
   bool json_ = false;
   ImageOptions images_;
+  network::InputShapes shapes_;
   ops::Tuning tuning_;
   DeviceOptions device_;
 

@@ -37,11 +37,15 @@ class Batch {
       run_first(device, runner, is_board);
       device.set_wait_hook({});  // From here on, progress counts samples and not cycles.
       run_others(runner);
+      for (std::future<void>& helper : helpers) helper.get();
+    } catch (const Fault&) {
+      stop();
+      result_.fault = std::current_exception();
     } catch (...) {
       stop();
       throw;
     }
-    for (std::future<void>& helper : helpers) helper.get();
+    helpers.clear();  // This waits for any that still write to the result.
     models::name_layers(result_.profile, network_);
     return std::move(result_);
   }
@@ -64,7 +68,12 @@ class Batch {
     const std::vector<ops::Array> inputs = samples_.get(0);
     if (!is_board) {
       Recorder recorder(device);
-      result_.first_run = run_sample(runner, 0, inputs);
+      try {
+        result_.first_run = run_sample(runner, 0, inputs);
+      } catch (const Fault&) {
+        result_.profile = recorder.take();
+        throw;
+      }
       result_.profile = recorder.take();
       return;
     }

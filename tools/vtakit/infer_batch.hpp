@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 #include "infer_samples.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/profile.hpp"
@@ -12,6 +14,8 @@ struct BatchResult {
   RunResult first_run;
   /// Of the first sample, with its layers. A board has no timeline, so there it is the model's.
   Profile profile;
+  /// The Fault that ended the run, if one did. Then only the profile counts, as far as it goes.
+  std::exception_ptr fault;
 };
 
 /// Runs the samples on `device` and on up to `jobs` - 1 more of its kind, each on a thread.

@@ -53,10 +53,11 @@ std::vector<std::string> read_labels(const std::filesystem::path& file,
     std::vector<std::string> labels = file.extension() == ".json" || text.starts_with('{')
                                           ? labels_in_json(JsonInput::parse(text))
                                           : labels_on_lines(text);
-    const int64_t classes = ops::count_values(output.shape);
-    if (std::ssize(labels) != classes) {
+    const int64_t values = ops::count_values(output.shape);
+    const int64_t classes = output.shape.size() > 1 ? values / output.shape[0] : values;
+    if (std::ssize(labels) != classes && std::ssize(labels) != values) {
       throw Error(fmt::format(
-          "it has {} labels, and the output \"{}\" has {} values; give one on each line, with no "
+          "it has {} labels, and the output \"{}\" has {} classes; give one on each line, with no "
           "heading",
           labels.size(), output.name, classes));
     }

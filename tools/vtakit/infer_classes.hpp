@@ -9,8 +9,8 @@
 
 namespace vtakit::cli {
 
-/// A name for each value of the output: one on each line, or as JSON. Throws Error if they are not
-/// as many.
+/// A name for each value of the output, or of a slice along its first axis: one on each line, or as
+/// JSON. Throws Error if they are not as many.
 std::vector<std::string> read_labels(const std::filesystem::path& file,
                                      const network::Terminal& output);
 
@@ -21,7 +21,7 @@ struct RankedClass {
   std::optional<double> probability;
 };
 
-/// The classes with the highest scores in one sample's output, the best first.
+/// The classes with the highest scores in one row of that output, the best first.
 std::vector<RankedClass> best_classes(const network::Terminal& output, const ops::View& scores,
                                       size_t count);
 

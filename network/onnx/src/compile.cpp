@@ -145,10 +145,12 @@ class Importer {
 }  // namespace
 
 network::CompiledNetwork compile(const std::filesystem::path& file, const Design& design,
-                                 Target target, const ops::Tuning& tuning) {
+                                 Target target, const ops::Tuning& tuning,
+                                 const network::InputShapes& shapes) {
   std::optional<Builder> builder;
   parse_file(file, kMostBytes, [&](std::string_view bytes) {
     Model model = parse_model(bytes, file.parent_path());
+    fix_input_shapes(model, shapes);
     drop_unused(model);
     expand_integer_operators(model);
     const bool is_ours = model.producer == "vtakit.calibrate";

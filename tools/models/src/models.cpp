@@ -44,20 +44,26 @@ std::optional<network::CompiledNetwork> read_if_compiled(const std::filesystem::
 network::CompiledNetwork compile(const std::filesystem::path& file,
                                  [[maybe_unused]] const Design& design,
                                  [[maybe_unused]] Target target,
-                                 [[maybe_unused]] const ops::Tuning& tuning) {
+                                 [[maybe_unused]] const ops::Tuning& tuning,
+                                 [[maybe_unused]] const network::InputShapes& shapes) {
   if (read_if_compiled(file)) {
     throw Error(
         fmt::format("{} is compiled already, for one design; give the ONNX model", file.string()));
   }
 #ifdef VTAKIT_HAS_ONNX
   design.validate();
-  return onnx::compile(file, design, target, tuning);
+  return onnx::compile(file, design, target, tuning, shapes);
 #else
   throw Error(fmt::format(
       "{} is no compiled network, and this build reads no ONNX: run `vtakit compile` on a PC, or "
       "install libonnx-dev and build again",
       file.string()));
 #endif
+}
+
+void require_no_shapes(const network::InputShapes& shapes) {
+  if (shapes.named.empty()) return;
+  throw Error("the network is compiled already, for one shape; give the ONNX model");
 }
 
 Counters estimate(const network::CompiledNetwork& network) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/constant.hpp"
+#include "vtakit/network/input_shapes.hpp"
 
 // A model as plain data. Only read.cpp knows protobuf.
 
@@ -43,11 +44,13 @@ struct Node {
   Shape integers(std::string_view attribute, const Shape& otherwise = {}) const;
 };
 
+inline constexpr int64_t kSymbolic = -1;
+
 struct ModelInput {
   std::string name;
   DType type = DType::Float32;
-  Shape shape;  ///< With a symbolic batch as 1.
-  bool has_symbolic_axis = false;
+  Shape shape;                     ///< With kSymbolic for some extents, until fix_input_shapes().
+  bool has_symbolic_axis = false;  ///< Whether that took the first axis to count samples.
 };
 
 struct Model {
@@ -66,6 +69,9 @@ std::optional<DType> type_of_code(int64_t code);
 
 /// External data is looked for in `folder`. Throws Error if the model is damaged.
 Model parse_model(std::string_view bytes, const std::filesystem::path& folder);
+
+/// Gives each symbolic axis an extent. Throws Error if one has none, or a shape does not fit.
+void fix_input_shapes(Model& model, const network::InputShapes& shapes);
 
 /// Drops the nodes, and blanks the outputs of nodes, that no output of the model depends on.
 void drop_unused(Model& model);

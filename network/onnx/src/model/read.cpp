@@ -127,17 +127,11 @@ class Reader {
       refuse("the input '{}' has the unsupported type {}", name, name_of_code(tensor.elem_type()));
     }
     Shape shape;
-    bool has_symbolic_axis = false;
     for (const auto& extent : tensor.shape().dim()) {
       const bool is_fixed = extent.has_dim_value() && extent.dim_value() >= 0;
-      if (!is_fixed && !shape.empty()) {
-        refuse("axis {} of the input '{}' has no fixed extent; only the first may be symbolic",
-               shape.size(), name);
-      }
-      has_symbolic_axis |= !is_fixed;
-      shape.push_back(is_fixed ? extent.dim_value() : 1);
+      shape.push_back(is_fixed ? extent.dim_value() : kSymbolic);
     }
-    model_.inputs.push_back({name, *type, shape, has_symbolic_axis});
+    model_.inputs.push_back({name, *type, shape});
   }
 
   Attribute read_attribute(AttributeProto& from) {

@@ -100,7 +100,7 @@ void recurrent_layer(Call& call) {
   if (steps == 1 && builder.has_symbolic_axis()) {
     refuse(
         "its steps may be the input's symbolic axis, which would make each a sample of its own; "
-        "export the model with fixed extents");
+        "give the whole shape with --shape, or in Python with load's shapes");
   }
   const int64_t batch = x.shape()[1];
   const int64_t features = x.shape()[2];

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "vtakit/network/compiled_network.hpp"
+#include "vtakit/network/input_shapes.hpp"
 #include "vtakit/ops/tuner.hpp"
 #include "vtakit/runtime/profile.hpp"
 
@@ -16,7 +17,11 @@ std::optional<network::CompiledNetwork> read_if_compiled(const std::filesystem::
 
 /// Throws Error if the file is no ONNX model that can be compiled, or this build has no importer.
 network::CompiledNetwork compile(const std::filesystem::path& file, const Design& design,
-                                 Target target, const ops::Tuning& tuning = {});
+                                 Target target, const ops::Tuning& tuning = {},
+                                 const network::InputShapes& shapes = {});
+
+/// Throws Error if there are any, since a compiled network has no symbolic axes left.
+void require_no_shapes(const network::InputShapes& shapes);
 
 /// The counters of one sample, from the cycle model.
 Counters estimate(const network::CompiledNetwork& network);
