@@ -226,17 +226,19 @@ void Emitter::load_records(uint32_t index, int64_t first, int64_t count) {
 }
 
 // The blocks fill the buffer as a ring, so that new ones seldom replace those that are in use.
-int64_t Emitter::load_scales(Span blocks) {
+int64_t Emitter::load_scales(Span blocks, int64_t loaded) {
   std::vector<int64_t> wanted(size_t(blocks.count));
   std::iota(wanted.begin(), wanted.end(), blocks.first);
   if (const auto held = std::ranges::search(held_scales_, wanted)) {
     return held.begin() - held_scales_.begin();
   }
+  wanted.resize(size_t(loaded));
+  std::iota(wanted.begin(), wanted.end(), blocks.first);
   if (next_scales_ + wanted.size() > held_scales_.size()) next_scales_ = 0;
   const auto first = int64_t(std::exchange(next_scales_, next_scales_ + wanted.size()));
   std::ranges::copy(wanted, held_scales_.begin() + first);
   const int64_t block = hardware_.config().block();
-  load_records(uint32_t(first * block), blocks.first * block, blocks.count * block);
+  load_records(uint32_t(first * block), blocks.first * block, loaded * block);
   return first;
 }
 

@@ -79,8 +79,9 @@ class Emitter {
   void store(const Index& count, const Grid& to, const Grid& from, const BoxRequantise& how);
 
   // Parameters that are in place already are not loaded again either.
-  /// Takes blocks of channels in DRAM, and says which block of the buffer the first is.
-  int64_t load_scales(Span blocks);
+  /// Takes blocks of channels in DRAM, and says which block of the buffer the first is. If they are
+  /// missing, it loads `loaded` blocks from there on.
+  int64_t load_scales(Span blocks, int64_t loaded);
   void load_table(int64_t record);
   void load_settings(int64_t record);
 

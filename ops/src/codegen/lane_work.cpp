@@ -28,7 +28,6 @@ class LaneTiler {
         writer_(emitter, work.requantisation) {}
 
   void run() {
-    if (count_tiles(work_.extents, tile_.extents) == 1) writer_.load_early();
     int64_t tiles = 0;
     for_each_tile(work_.extents, tile_.extents, [&](const Box& tile) {
       int64_t next = tiles++ % tile_.banks * std::ssize(registers_);

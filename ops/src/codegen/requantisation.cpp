@@ -41,29 +41,29 @@ ResultWriter::ResultWriter(Emitter& emitter, const std::optional<Requantisation>
   }
   ConstantTable& constants = emitter.constants();
   blocks_ = {constants.records(channels, block) / int64_t(block), int64_t(channels.size() / block)};
-  settings_ = constants.records(how->settings.pack());
+  load_scales({blocks_.first, 1});
+  emitter.load_settings(constants.records(how->settings.pack()));
   if (how->table) {
-    table_ = constants.records(std::bit_cast<std::array<Record, kTableRecords>>(*how->table));
+    emitter.load_table(
+        constants.records(std::bit_cast<std::array<Record, kTableRecords>>(*how->table)));
   }
 }
 
-void ResultWriter::load_shared() {
-  emitter_.load_settings(settings_);
-  if (how_->table) emitter_.load_table(table_);
-}
-
-void ResultWriter::load_early() {
-  if (!how_) return;
-  load_shared();
-  if (blocks_.count <= kChannelBlocks) emitter_.load_scales(blocks_);
+// Some more come along with those that are wanted, to save LOADs. Half of the room is enough for
+// that, and leaves the other half to the STOREs that are under way.
+int64_t ResultWriter::load_scales(Span wanted) {
+  const int64_t left = blocks_.first + blocks_.count - wanted.first;
+  if (blocks_.count > kChannelBlocks) {
+    return emitter_.load_scales(
+        wanted, std::max(wanted.count, std::min<int64_t>(left, kChannelBlocks / 2)));
+  }
+  return emitter_.load_scales(blocks_, blocks_.count) + wanted.first - blocks_.first;
 }
 
 void ResultWriter::store(const Index& first, const Index& count, const Grid& to, const Grid& from,
                          const Grid* addend) {
   if (!how_) return emitter_.store(count, to, from);
-  load_shared();
 
-  // Where they do not all fit, a part takes half of the room, and the next the other half.
   const bool all_fit = blocks_.count <= kChannelBlocks;
   Index largest = count;
   for (size_t axis = 0; axis < kMaxRank && !all_fit; ++axis) {
@@ -74,9 +74,8 @@ void ResultWriter::store(const Index& first, const Index& count, const Grid& to,
     const Grid in_dram = how_->blocks.from(first).from(part.first) + blocks_.first;
     Index last = part.count;
     for (int64_t& index : last) --index;
-    const Span wanted =
-        all_fit ? blocks_ : Span{in_dram.base, in_dram.from(last).base - in_dram.base + 1};
-    const Grid on_chip = in_dram + (emitter_.load_scales(wanted) - wanted.first);
+    const Span wanted{in_dram.base, in_dram.from(last).base - in_dram.base + 1};
+    const Grid on_chip = in_dram + (load_scales(wanted) - wanted.first);
     emitter_.store(part.count, to.from(part.first), from.from(part.first),
                    {.scales = on_chip,
                     .addend_offset =

@@ -32,24 +32,19 @@ struct Requantisation {
 /// Writes a node's STOREs, plain or requantising, and the LOADs of their parameters.
 class ResultWriter {
  public:
+  /// Loads the first parameters at once, while the arithmetic has to wait for its operands anyway.
   ResultWriter(Emitter& emitter, const std::optional<Requantisation>& how);
 
-  /// Loads the parameters now, if they all fit. That suits a node of one tile, whose arithmetic
-  /// has to wait for its operands anyway. Otherwise they are loaded when they are wanted, by when
-  /// the STOREs that read the old ones have ended.
-  void load_early();
   /// For the box of the result that begins at `first`. `to`, `from` and `addend` begin there too.
   void store(const Index& first, const Index& count, const Grid& to, const Grid& from,
              const Grid* addend);
 
  private:
-  void load_shared();
+  int64_t load_scales(Span wanted);
 
   Emitter& emitter_;
   const std::optional<Requantisation>& how_;
-  Span blocks_;  // These three are in DRAM: the first in blocks, and the others in records.
-  int64_t table_ = 0;
-  int64_t settings_ = 0;
+  Span blocks_;  // In DRAM.
 };
 
 }  // namespace vtakit::ops

@@ -79,7 +79,6 @@ class Tiler {
   // The outer loops cut the groups and either the columns or the rest; the inner ones finish.
   void run() {
     const Index extents = problem_.output_extents();
-    if (count_tiles(extents, tiling_.output) == 1) writer_.load_early();
     Index band = schedule_.columns_outside ? extents : tiling_.output;
     band[kGroup] = tiling_.output[kGroup];
     band[kColumn] = (schedule_.columns_outside ? tiling_.output : extents)[kColumn];

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "graph/folds.hpp"
+#include "operators/conv.hpp"
 
 namespace vtakit::ops {
 namespace {
@@ -90,6 +91,26 @@ void find_first_extreme(AluOp op, const Tensor& x, Blocking blocking, AxisSet ax
   FoldTree(AluOp::Min, candidates, blocking, axes, DType::Int32).fold();
 }
 
+// The windows of a sum that is a pool: one over the positions of an image whose channels lie along
+// the lanes. That loads whole rows, where a fold would load one tap at a time.
+std::optional<std::vector<Axis>> as_pool(const Tensor& x, Blocking blocking, AxisSet axes) {
+  constexpr int64_t kMostTaps = 1 << 16;
+  const Shape& shape = x.shape();
+  if (shape.size() < 3 || shape.size() > 5 || axes[0] || axes[1] || !pools_by_gemm(x))
+    return std::nullopt;
+  if (!are_alike({Memory::Inp, shape, blocking}, {Memory::Inp, shape, {0, 1}},
+                 Graph::of(x).config()))
+    return std::nullopt;
+  if (count_values(shape) / count_values(without_axes(shape, axes)) > kMostTaps)
+    return std::nullopt;
+  std::vector<Axis> windows;
+  for (size_t axis = 2; axis < shape.size(); ++axis) {
+    const int64_t taps = axes[axis] ? shape[axis] : 1;
+    windows.push_back({.outputs = shape[axis] / taps, .taps = taps, .inputs = shape[axis]});
+  }
+  return windows;
+}
+
 }  // namespace
 
 std::vector<Node> spell_out_reduction(Graph& graph, const Node& node, Blocking blocking) {
@@ -102,6 +123,8 @@ std::vector<Node> spell_out_reduction(Graph& graph, const Node& node, Blocking b
                                                                          : AluOp::Max;
   if (what == Reduction::ArgMin || what == Reduction::ArgMax) {
     find_first_extreme(op, x, blocking, axes);
+  } else if (const auto windows = op == AluOp::Add ? as_pool(x, blocking, axes) : std::nullopt) {
+    sum_pool_by_gemm(x, *windows, graph.values[result].type);
   } else {
     FoldTree(op, x, blocking, axes, graph.values[result].type).fold();
   }
@@ -109,7 +132,7 @@ std::vector<Node> spell_out_reduction(Graph& graph, const Node& node, Blocking b
   std::vector<Node> steps = std::exchange(graph.nodes, {});
   for (Node& step : steps) {
     step.layers = node.layers;
-    graph.values[step.outputs[0].value].is_kept = false;
+    if (!step.is_on_host()) graph.values[step.outputs[0].value].is_kept = false;
   }
   steps.back().outputs[0].value = result;
   return steps;

@@ -141,6 +141,16 @@ Tensor filter(const Tensor& x, const Tensor& w, bool over_inputs, int64_t groups
   return add_product(filtering(x, w, over_inputs, groups, axes), epilogue);
 }
 
+// A pool is a depthwise layer whose taps all share one weight of 1.
+Product pooling(const Tensor& x, const std::vector<Axis>& axes) {
+  const int64_t channels = x.shape()[1];
+  const std::vector<int8_t> ones(size_t(channels), 1);
+  Shape shape(x.rank(), 1);
+  shape[0] = channels;
+  return filtering(x.with_iwl({}), Graph::of(x).constant(Array({ones, shape})), true, channels,
+                   axes);
+}
+
 // An image of three channels fills 3 lanes of 16. Where the host packs it anyway, it can lay the
 // taps side by side as channels instead, which leaves a kernel of 1.
 bool is_worth_unfolding(const Tensor& x, const Tensor& w, const Window& window,
@@ -231,15 +241,23 @@ Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
   return filter(x, w, true, window.groups, axes_of_conv(x, w, window), epilogue);
 }
 
-// It is a depthwise layer whose taps all share one weight of 1.
+bool pools_by_gemm(const Tensor& x) {
+  return size_of(x.type()) == 1 && Graph::of(x).hardware().has_extension();
+}
+
 std::optional<Tensor> max_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes) {
-  Graph& graph = Graph::of(x);
-  if (size_of(x.type()) != 1 || !graph.hardware().has_extension()) return std::nullopt;
-  const int64_t channels = x.shape()[1];
-  const std::vector<int8_t> ones(size_t(channels), 1);
-  Shape shape(x.rank(), 1);
-  shape[0] = channels;
-  return add_maximum(filtering(x, graph.constant(Array({ones, shape})), true, channels, axes));
+  return add_maximum(pooling(x, axes));
+}
+
+// A uint8 is multiplied as it lies, less 128, and the bias puts that back.
+Tensor sum_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes, DType type) {
+  const Product product = pooling(x, axes);
+  Epilogue epilogue{.output = {type}, .zero_point = plane_offset(x.type(), 0)};
+  if (epilogue.zero_point != 0) {
+    const std::vector<int64_t> bias{epilogue.zero_point * product.terms};
+    epilogue.bias = Graph::of(x).constant(Array({bias, {1}}));
+  }
+  return add_product(product, epilogue);
 }
 
 // Spreading x and correlating does the same, with w turned round along every spatial axis and its

@@ -15,8 +15,12 @@ Tensor conv_as_it_lies(const Tensor& x, const Tensor& w, const Window& window,
 Tensor conv_spread(const Tensor& x, const Tensor& w, const Window& window,
                    const Epilogue& epilogue);
 
-/// The maximum of each window over x [N, C, spatial...]. None unless x is bytes, and the hardware
-/// has the extension.
+/// Whether x [N, C, spatial...] suits the two pools below: it is bytes, on hardware with the
+/// extension.
+bool pools_by_gemm(const Tensor& x);
+/// Of the mantissas in each window. None if LOAD cannot bring the padding.
 std::optional<Tensor> max_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes);
+/// For windows without padding.
+Tensor sum_pool_by_gemm(const Tensor& x, const std::vector<Axis>& axes, DType type);
 
 }  // namespace vtakit::ops

@@ -82,7 +82,7 @@ Tensor max_pool(const Tensor& x, const Pool& pool) {
   Graph& graph = Graph::of(x);
   std::vector<Axis> axes;
   for (const auto& [at, axis] : windows.axes) axes.push_back(axis);
-  if (const std::optional<Tensor> greatest = max_pool_by_gemm(x, axes)) {
+  if (const auto greatest = pools_by_gemm(x) ? max_pool_by_gemm(x, axes) : std::nullopt) {
     Tensor result = greatest->with_iwl(x.iwl());
     graph.describe(result, graph.range(x));
     return result;

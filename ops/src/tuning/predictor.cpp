@@ -90,8 +90,8 @@ double Predictor::issue_ratio(const Schedule& schedule,
 }
 
 Forecast::Traffic Predictor::traffic(const Stored& tensor, const Index& tile, const Grid& order,
-                                     double tiles, double elements) const {
-  const Rectangles cut(tile, order, tensor.grid);
+                                     double tiles, double elements, const Grid& scales) const {
+  const Rectangles cut(tile, order.compact(tile, 0), tensor.grid, scales);
   const double element_beats = timing::element_beats(design_, tensor.memory);
   const bool is_in_parts = timing::ports_for(design_, tensor.memory) > 1;
   const double row_beats = is_in_parts ? element_beats : element_beats * double(cut.width);
@@ -150,11 +150,21 @@ void Predictor::add_arithmetic(const Schedule& schedule, const Counts& c, Foreca
   f.multiplying = double(p.groups * p.rows * p.columns * p.depth) * c.all.work * products *
                       issue_ratio(schedule, c.axes) +
                   f.steps * c.gemms_per_step * timing::overhead(Issue::Gemm);
+  if (p.summation.assigns) f.multiplying += f.tiles * timing::overhead(Issue::Gemm);
   const double alus =
       f.tiles * c.parts * (double(p.epilogue.instructions()) + (wide ? kWideAlus : 0));
   f.epilogue = double(volume(p.output_extents())) * epilogue_cycles_ +
                alus * timing::overhead(Issue::Immediate);
   f.instructions = f.steps * c.gemms_per_step + alus;
+}
+
+// The blocks of channels are loaded once if they all fit, or if the tiles take them in turn.
+double Predictor::parameter_cycles(const Schedule& schedule, const Counts& c) const {
+  if (!problem_.requantisation) return 0;
+  const auto records = double(problem_.requantisation->channels.size());
+  const bool stay =
+      records <= design_.config.table_index() || schedule.columns_outside || c.column_tiles == 1;
+  return records * (stay ? 1 : c.pixel_tiles);
 }
 
 void Predictor::add_transfers(const Schedule& schedule, const Tiling& tiling, const Counts& c,
@@ -168,8 +178,20 @@ void Predictor::add_transfers(const Schedule& schedule, const Tiling& tiling, co
       traffic(p.input, tiling.input, p.input.grid, f.steps * c.input_share, inputs * c.input_share);
   f.weights = traffic(p.weights, tiling.weights, p.weights.grid, f.steps * c.weight_share,
                       weights * c.weight_share);
-  f.output =
-      traffic(p.output, tiling.output, p.sum_order(design_.core), f.tiles * c.parts, outputs);
+  f.output = traffic(p.output, tiling.output, p.sum_order(design_.core), f.tiles * c.parts, outputs,
+                     p.requantisation ? p.requantisation->blocks : Grid{});
+  if (p.padding) {  // Each image is a LOAD of its own.
+    const Index& tile = tiling.input;
+    f.input.instructions =
+        f.steps * c.input_share * double(volume(with(tile, {kSpatial + 1, kSpatial + 2}, 1)));
+  }
+  for (const Stored& operand : p.operands) {
+    const Forecast::Traffic one =
+        traffic(operand, tiling.output, operand.grid, f.tiles * c.parts, outputs);
+    f.operands = {f.operands.beats + one.beats, f.operands.bursts + one.bursts,
+                  f.operands.instructions + one.instructions};
+  }
+  f.epilogue += parameter_cycles(schedule, c);
   if (p.axes[2].period() > 1) {  // A row at a time, and an element a burst.
     f.output.bursts = p.output.planes() * outputs;
     f.output.instructions = f.output.bursts / cuts(schedule.outputs[2], p.axes[2].period());
@@ -207,7 +229,10 @@ double Predictor::overlap(const Schedule& schedule, const Counts& c, const Forec
                            ? f.instructions * timing::instruction_beats(design_) / f.steps
                            : 0;
   const double multiply = (f.multiplying + f.micro_op_loads) / f.steps;
-  const double store = time(f.output, kWritesInFlight) / f.tiles;
+  const double requantising =
+      problem_.requantisation ? f.output.instructions * timing::kRequantiserLatency : 0;
+  const double store = (time(f.output, kWritesInFlight) + requantising) / f.tiles;
+  const double load_operands = time(f.operands, kReadsInFlight) / f.tiles;
   const double last_store = store / problem_.output.planes();  // The others hold up the epilogue.
   const double finish = f.epilogue / f.tiles + store - last_store;
 
@@ -220,7 +245,8 @@ double Predictor::overlap(const Schedule& schedule, const Counts& c, const Forec
     // With double buffers, two steps' operands arrive during the epilogue before.
     const double early = std::min(n, waits > 0 ? 1.0 : 2.0);
     const double busy = (n - early) * step + early * multiply + finish;
-    return std::max({busy + (schedule.sum_slots == 1 ? last_store : 0), n * step, store});
+    return std::max({busy + (schedule.sum_slots == 1 ? last_store : 0), n * step,
+                     n * load + load_operands, store});
   };
   double cycles = 3.0 * design_.memory_latency + tile_time(load_input, load_weights, true) -
                   tile_time(load_input, load_weights, false) + last_store;

@@ -26,6 +26,7 @@ struct Forecast {
   Traffic input;
   Traffic weights;
   Traffic output;
+  Traffic operands;  ///< Of the epilogue.
 };
 
 /// The cycle model's rules in closed form: a fraction of a microsecond for a schedule, where
@@ -72,7 +73,8 @@ class Predictor {
   double overlap(const Schedule& schedule, const Counts& c, const Forecast& f) const;
   double issue_ratio(const Schedule& schedule, const std::array<const AxisTotals*, 3>& axes) const;
   Forecast::Traffic traffic(const Stored& tensor, const Index& tile, const Grid& order,
-                            double tiles, double elements) const;
+                            double tiles, double elements, const Grid& scales = {}) const;
+  double parameter_cycles(const Schedule& schedule, const Counts& c) const;
   double time(const Forecast::Traffic& traffic, double outstanding) const;
 
   const Contraction& problem_;
