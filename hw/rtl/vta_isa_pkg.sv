@@ -126,7 +126,7 @@ package vta_isa_pkg;
   localparam logic [1:0] RoundDown = 2'd0;
   localparam logic [1:0] RoundNearest = 2'd1;
   localparam logic [1:0] RoundUp = 2'd2;
-  localparam logic [1:0] RoundEven = 2'd3;
+  localparam logic [1:0] RoundHalfEven = 2'd3;
 
   localparam logic [1:0] StepNever = 2'd0;
   localparam logic [1:0] StepRow = 2'd1;

@@ -189,6 +189,7 @@ class Trial {
     if (backend != "sim") return chosen;
     chosen.design.config = kConfigs[seed % kConfigs.size()];
     if (seed % 5 > 2) chosen.simulation.target = Target(seed % 5 - 2);
+    if (seed % 15 == 2) chosen.simulation.target = Target::Unextended;
     return chosen;
   }
 

@@ -5,6 +5,7 @@
 #include "operators/call.hpp"
 #include "refusals.hpp"
 #include "vtakit/isa/files.hpp"
+#include "vtakit/isa/portability.hpp"
 
 namespace vtakit::onnx {
 namespace {
@@ -147,18 +148,17 @@ class Importer {
 network::CompiledNetwork compile(const std::filesystem::path& file, const Design& design,
                                  Target target, const ops::Tuning& tuning,
                                  const network::InputShapes& shapes) {
-  std::optional<Builder> builder;
+  const bool is_free = capabilities_of(target).has_extension;
+  Builder builder(ops::Chain(design, tuning, target),
+                  is_free ? EvenHalves::Everywhere : EvenHalves::WhereFrequent);
   parse_file(file, kMostBytes, [&](std::string_view bytes) {
     Model model = parse_model(bytes, file.parent_path());
     fix_input_shapes(model, shapes);
     drop_unused(model);
     expand_integer_operators(model);
-    const bool is_ours = model.producer == "vtakit.calibrate";
-    builder.emplace(ops::Chain(design, tuning, target),
-                    is_ours ? EvenHalves::WhereFrequent : EvenHalves::Everywhere);
-    Importer(model, *builder).run().raise(model, file);
+    Importer(model, builder).run().raise(model, file);
   });
-  return builder->finish();
+  return builder.finish();
 }
 
 }  // namespace vtakit::onnx

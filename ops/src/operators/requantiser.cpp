@@ -16,7 +16,7 @@ bool fits_bits(double number, int bits) {
 // The byte in DRAM for a value, worked out in floating point.
 int32_t true_byte(const ChannelLine& line, int64_t value, const ByteFormat& format) {
   const double real = (double(value) + line.bias) * line.slope + line.offset;
-  const double whole = round_real(real, Rounding(format.narrow.rounding));
+  const double whole = round_real(real, format.narrow.rounding);
   return int32_t(std::clamp<double>(whole + double(line.zero_point - format.stored_less),
                                     format.narrow.lowest, format.narrow.highest));
 }
@@ -40,7 +40,7 @@ std::optional<requantiser::Channel> fit_record(const ChannelLine& line, double t
   for (int32_t tried = 0; tried < 256; ++tried) {
     const int32_t zero = int8_t(own_zero + tried);
     const double moved = last_added - zero;  // From after the rounding to before it.
-    if (format.narrow.rounding == vtakit::Rounding::Even && std::fmod(moved, 2) != 0) continue;
+    if (format.narrow.rounding == Rounding::HalfEven && std::fmod(moved, 2) != 0) continue;
     const double in_values = (line.offset + moved) / line.slope;
     const double bias = std::round(line.bias + in_values);
     const double bias_error =
@@ -62,7 +62,7 @@ std::optional<ByteFormat> ByteFormat::of(const Hardware& hardware, const NumberF
   }
   const int32_t less = plane_offset(format.type, 0);
   return ByteFormat{
-      .narrow = {vtakit::Rounding(format.rounding), int32_t(format.mantissa_of(least)) - less,
+      .narrow = {format.rounding, int32_t(format.mantissa_of(least)) - less,
                  int32_t(format.mantissa_of(most)) - less},
       .stored_less = less,
       .tolerance = has_long_numbers && format.rounding == Rounding::Nearest ? kAllowedError : 0};

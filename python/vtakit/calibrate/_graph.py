@@ -156,7 +156,7 @@ class Graph:
             graph,
             ir_version=max(source.ir_version, onnx.IR_VERSION_2020_5_8),
             opset_imports=[each for each in source.opset_import if each.domain in domains],
-            producer_name="vtakit.calibrate",  # The importer may then round rare halves up.
+            producer_name="vtakit.calibrate",
         )
 
     def run(self, names: Iterable[str], purpose: str) -> Iterator[dict[str, Array]]:

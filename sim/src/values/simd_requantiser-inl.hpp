@@ -122,7 +122,7 @@ class SimdRequantiser {
     const F even = hn::MulAdd(sum, factor, hn::Set(Floats(), kPivot));
     V whole = hn::Add(hn::BitCast(D(), even), hn::LoadU(D(), channels.zeros + channel));
 
-    if (narrow.rounding != Rounding::Even) {
+    if (narrow.rounding != Rounding::HalfEven) {
       // The sign of a fused multiply-add is exact, and tells whether to take the other neighbour.
       const F zero = hn::Zero(Floats());
       const F half = hn::Set(Floats(), narrow.rounding == Rounding::Nearest ? 0.5F : 0.0F);
@@ -174,7 +174,7 @@ class SimdRequantiser {
                       hn::Set(D(), int32_t(start >> kPoint)));
 
     const auto was_half = hn::Eq(hn::And(second, fraction), hn::Zero(D()));
-    const V odd_bit = hn::Set(D(), rounding == Rounding::Even ? 1 : 0);
+    const V odd_bit = hn::Set(D(), rounding == Rounding::HalfEven ? 1 : 0);
     whole = hn::AndNot(hn::IfThenElseZero(was_half, odd_bit), whole);
     return clamp(hn::Add(whole, hn::Set(D(), how.zero)), how.narrow.lowest, how.narrow.highest);
   }

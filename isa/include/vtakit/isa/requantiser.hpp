@@ -3,32 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <string_view>
 
 #include "vtakit/isa/config.hpp"
+#include "vtakit/isa/rounding.hpp"
 
 // What a requantising STORE computes, and the records of the parameter buffer that steer it.
 // docs/extension.md has both in words.
 
-namespace vtakit {
-
-/// Toward minus infinity; to the nearest, with halves going up; toward plus infinity; to the
-/// nearest, with halves going to the even neighbour.
-enum class Rounding : uint8_t { Down, Nearest, Up, Even };
-inline constexpr std::array<std::string_view, 4> kRoundingNames{"down", "nearest", "up", "even"};
-
-/// value / 2^bits, for 1 to 62 bits.
-constexpr int64_t round_shift(int64_t value, int bits, Rounding rounding) {
-  const int64_t half = int64_t{1} << (bits - 1);
-  switch (rounding) {
-    case Rounding::Down: return value >> bits;
-    case Rounding::Nearest: return (value + half) >> bits;
-    case Rounding::Up: return (value + 2 * half - 1) >> bits;
-    default: return (value + half - 1 + (value >> bits & 1)) >> bits;
-  }
-}
-
-namespace requantiser {
+namespace vtakit::requantiser {
 
 /// An element of the parameter buffer.
 using Record = uint64_t;
@@ -78,7 +60,7 @@ inline constexpr Bits kSumHighest{56, 8};
 
 /// How each of the two stages ends.
 struct Narrowing {
-  Rounding rounding = Rounding::Even;
+  Rounding rounding = Rounding::HalfEven;
   int32_t lowest = INT8_MIN;
   int32_t highest = INT8_MAX;
 
@@ -158,5 +140,4 @@ struct Settings {
 /// The last stage: entry i is the result for the byte i - 128.
 using Table = std::array<int8_t, kTableRecords * sizeof(Record)>;
 
-}  // namespace requantiser
-}  // namespace vtakit
+}  // namespace vtakit::requantiser

@@ -54,7 +54,6 @@ struct ModelInput {
 };
 
 struct Model {
-  std::string producer;
   int64_t opset = 0;
   std::vector<ModelInput> inputs;
   std::vector<std::string> outputs;

@@ -41,7 +41,6 @@ class Reader {
   explicit Reader(const std::filesystem::path& folder) : external_(folder) {}
 
   Model read(::onnx::ModelProto& file) && {
-    model_.producer = file.producer_name();
     for (const auto& set : file.opset_import()) {
       if (is_standard_domain(set.domain())) model_.opset = set.version();
     }

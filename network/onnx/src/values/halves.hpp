@@ -4,16 +4,16 @@
 
 #include "values/activation.hpp"
 
-// ONNX rounds exact halves to even. That takes more steps than rounding them up, so it is done only
-// where the scales make halves common.
+// ONNX rounds exact halves to even. That needs every bit of the scales, so it is done only where
+// the scales make halves common.
 
 namespace vtakit::onnx {
 
 /// Where they are worth that.
 enum class EvenHalves : uint8_t {
   Everywhere,
-  /// Only where they would bias the results. vtakit.calibrate makes scales powers of two for speed
-  /// alone, and rounding each of its products to even would double a network's cycles.
+  /// Only where they would bias the results. Without the extension, rounding each product to even
+  /// would double a network's cycles.
   WhereFrequent,
 };
 

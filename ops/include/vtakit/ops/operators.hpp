@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "vtakit/isa/rounding.hpp"
 #include "vtakit/ops/chain.hpp"
 
 // Each operator checks its arguments, adds itself to their chain and returns its result.
@@ -15,11 +16,8 @@
 
 namespace vtakit::ops {
 
-/// Toward minus infinity; to the nearest, with halves going up; toward plus infinity; to the
-/// nearest, with halves going to the even neighbour, as in ONNX.
-enum class Rounding : uint8_t { Down, Nearest, Up, HalfEven };
-inline constexpr std::array<std::string_view, 4> kRoundingNames{"down", "nearest", "up",
-                                                                "half_even"};
+using vtakit::kRoundingNames;
+using vtakit::Rounding;
 
 enum class Overflow : uint8_t { Saturate, Wrap };
 inline constexpr std::array<std::string_view, 2> kOverflowNames{"saturate", "wrap"};
