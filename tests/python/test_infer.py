@@ -189,7 +189,7 @@ def test_symbolic_axes_follow_the_arrays_or_are_named():
 
 def test_a_fault_leaves_the_report_and_no_output():
     views = ["--report", "page.html", "--trace", "trace.json"]
-    result = command("infer", DIGITS, SAMPLES, "--max-cycles", 5000, *views, "-o", "out", status=1)
+    result = command("infer", DIGITS, SAMPLES, "--max-cycles", 1000, *views, "-o", "out", status=1)
     assert result["diagnostics"]
     assert {path.name for path in Path().iterdir()} == {"page.html", "trace.json"}
     assert "/stem/Conv" in Path("page.html").read_text()
