@@ -242,12 +242,19 @@ class Parser {
   void read_row(Line& line) {
     if (open_->is_filled) line.refuse(line.position(), "fill has already given these values");
     if (open_->holds_micro_ops) return open_->append(assemble_micro_op(codec_, line, names_));
-    if (const std::string word = line.peek_word(); is_record(word) && !source_.constant(word)) {
-      return read_records(line);
-    }
+    if (starts_records(line)) return read_records(line);
     for (const Type& type = *open_->type; !line.at_end();) {
       open_->append(line.item(names_, type.name, type.lowest, type.highest));
     }
+  }
+
+  // A constant may have a record's name. Then only a field after it makes the row a record.
+  bool starts_records(Line line) const {
+    if (!is_record(line.peek_word())) return false;
+    if (!source_.constant(line.word("a record"))) return true;
+    if (line.peek_word().empty()) return false;
+    line.word("a field");
+    return line.accept("=");
   }
 
   void read_records(Line& line) {
