@@ -246,7 +246,9 @@ class Loader {
           if (stores_are_absolute_) absolute.add(*rows);
           continue;
         }
-        const Memory memory = buffer_of(transfer_of(instructions[index]).memory);
+        // Records count from ACC's base register, and so lie in its file.
+        const Memory buffer = buffer_of(transfer_of(instructions[index]).memory);
+        const Memory memory = buffer == Memory::Param ? Memory::Acc : buffer;
         const Spans& covered = bases_.of(memory) == 0 ? absolute : relative[size_t(memory)];
         if (const auto address = covered.first_gap(*rows)) {
           return Diagnostic{Severity::Error, FaultKind::DramRange, index,

@@ -110,6 +110,24 @@ TEST_CASE("reading bytes that no loose file covers is a fault") {
       "at 0x3000,");
 }
 
+TEST_CASE("records lie in the accumulators' file, and diagonals in the weights'") {
+  const LooseFolder folder;
+  const std::string insn = folder.put_instructions(
+      "insn", {"load diag[0] dram=1 size=1", "load param[0] dram=2 size=1", "finish"});
+  const auto run = [&](size_t wgt_bytes, size_t acc_bytes) {
+    return Arguments{"run",
+                     "--insn",
+                     insn,
+                     "--wgt",
+                     folder.put("w", std::string(wgt_bytes, 1)),
+                     "--acc",
+                     folder.put("a", std::string(acc_bytes, 1))};
+  };
+  check_command(run(32, 24), 0);
+  check_command(run(31, 24), 1, "wgt data at 0x1f,");
+  check_command(run(32, 23), 1, "acc data at 0x17,");
+}
+
 TEST_CASE("--expect compares the output") {
   const LooseFolder folder;
   const Arguments run = Arguments{"run"} + two_accumulator_files();

@@ -107,6 +107,13 @@ TEST_CASE("transfers of version 0.0.1 keep every field") {
   }
 }
 
+TEST_CASE("an illegal opcode of version 0.0.1 does not become one of the extension") {
+  for (const uint64_t opcode : {5, 6, 7}) {
+    const RawInstruction raw = upgrade_instruction({}, {{~uint64_t{7} | opcode, UINT64_MAX}});
+    CHECK(opcode_of(raw) == kIllegalOpcode);
+  }
+}
+
 TEST_CASE("ALU instructions and micro-ops of version 0.0.1 keep every field, at any depths") {
   check_alu<11, 11>({});
   check_alu<11, 9>(kFewInputs);
