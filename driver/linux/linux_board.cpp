@@ -40,9 +40,11 @@ std::string describe_core(const RegisterWindow& window) {
   if (window.is_upstream()) return "upstream's; give --config unless it is the default one";
   const uint32_t core = window.mmio().read(reg::kCore);
   const Config config = reg::unpack_config(window.mmio().read(reg::kConfig));
-  return fmt::format("vtakit {}, {}x{}, {}-bit bus",
+  const bool is_extended = window.mmio().read(reg::kIdentity) == reg::kIdentityValue;
+  return fmt::format("vtakit {}, {}x{}, {}-bit bus{}",
                      name((core & reg::kCoreFast) != 0 ? Core::Fast : Core::Base), config.batch(),
-                     config.block(), (core & reg::kCoreWideBus) != 0 ? 128 : 64);
+                     config.block(), (core & reg::kCoreWideBus) != 0 ? 128 : 64,
+                     is_extended ? "" : ", without the extension");
 }
 
 class LinuxBoard final : public Platform {

@@ -57,7 +57,7 @@ RegisterWindow::RegisterWindow(const Zynq& zynq, uint32_t address)
         address));
   };
   if (!answers()) refuse("the FPGA answers with a bus error");
-  is_upstream_ = mmio().read(reg::kIdentity) != reg::kIdentityValue;
+  is_upstream_ = !reg::is_vtakit(mmio().read(reg::kIdentity));
   const auto is_block = [&](uint32_t control) { return is_control_word(mmio().read(control)); };
   if (is_upstream_ && !std::ranges::all_of(kControls, is_block)) refuse("there is no VTA");
 }

@@ -28,8 +28,9 @@ std::string_view explain(FaultKind kind) {
 
 Device::Device(std::shared_ptr<Platform> platform)
     : platform_(std::move(platform)), design_(platform_->design()) {
-  if (read(reg::kIdentity) == reg::kIdentityValue) {
+  if (const uint32_t identity = read(reg::kIdentity); reg::is_vtakit(identity)) {
     has_status_ = true;
+    target_ = identity == reg::kIdentityValue ? platform_->target() : Target::Unextended;
     const uint32_t core = read(reg::kCore);
     design_.config = reg::unpack_config(read(reg::kConfig));
     design_.core = (core & reg::kCoreFast) != 0 ? Core::Fast : Core::Base;
@@ -177,6 +178,9 @@ void Device::fail(FaultKind kind, Awaited awaited) {
       error.instruction = std::max<uint32_t>(last_count_, 1) - 1;
     } else if (has_status_) {
       error.instruction = read(reg::kFaultIndex);
+    }
+    if (kind == FaultKind::IllegalInstruction && target_ == Target::Unextended) {
+      error.message += "\n   note: it lacks the extension; build for the target unextended";
     }
     if (kind == FaultKind::Timeout) {
       error.message = fmt::format(

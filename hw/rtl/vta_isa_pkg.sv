@@ -60,7 +60,7 @@ package vta_isa_pkg;
   localparam int CounterStoreTokenWait = 15;
   localparam int CounterStoreMemoryWait = 16;
 
-  localparam logic [31:0] IdentityValue = 32'h56544B31;
+  localparam logic [31:0] IdentityValue = 32'h56544B32;
   localparam int ConfigKeyBits = 5;
   localparam logic [13:0] RegFetchControl = 14'h0000;
   localparam logic [13:0] RegInstructionCount = 14'h0010;

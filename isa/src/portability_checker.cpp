@@ -21,6 +21,24 @@ std::string describe(const PipelineHazard& hazard) {
                      hazard.accumulator, hazard.step, hazard.step - hazard.distance);
 }
 
+// What an instruction of the extension does, and how to do without it.
+std::pair<std::string_view, std::string_view> describe_extension(const RawInstruction& raw) {
+  switch (format_of(raw)) {
+    case Format::Requantise:
+      return {"requantise in a STORE", "requantise with ALU instructions, and use a plain STORE"};
+    case Format::GemmWith:
+      return {"assign or take a maximum in a GEMM",
+              "reset first and use a plain GEMM; take a maximum with the ALU"};
+    case Format::FilledLoad: return {"pad with a fill", "pad with zeros, or pad the data in DRAM"};
+    default:
+      if (transfer_of(raw).memory == Memory::Param) {
+        return {"load PARAM",
+                "requantise with ALU instructions, which take their constants from ACC"};
+      }
+      return {"load diagonal weights", "load whole weight elements"};
+  }
+}
+
 }  // namespace
 
 PortabilityChecker::PortabilityChecker(const Config& config, Target target, Peek peek)
@@ -38,11 +56,17 @@ PortabilityChecker::Finding PortabilityChecker::flaw(std::string_view behaviour,
 
 PortabilityChecker::Result PortabilityChecker::check(const RawInstruction& raw,
                                                      std::span<const MicroOp> uop_buffer) {
+  if (!hardware_.has_extension && needs_extension(raw)) {
+    const auto [ability, help] = describe_extension(raw);
+    return flaw(fmt::format("lacks the extension, and so cannot {}", ability), help);
+  }
   const auto operation = codec_.decode(raw).operation;
   switch (opcode_of(raw)) {
-    case Opcode::Load: return check(std::get<Load>(operation));
+    case Opcode::Load:
+    case Opcode::FilledLoad: return check(std::get<Load>(operation));
     case Opcode::Store: return check(std::get<Store>(operation));
-    case Opcode::Gemm: return check_loops(std::get<Gemm>(operation), uop_buffer);
+    case Opcode::Gemm:
+    case Opcode::GemmWith: return check_loops(std::get<Gemm>(operation), uop_buffer);
     case Opcode::Alu: return check_loops(std::get<Alu>(operation), uop_buffer);
     default: return std::nullopt;
   }

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "vtakit/isa/codec.hpp"
 #include "vtakit/network/quantisation.hpp"
 #include "vtakit/network/samples.hpp"
 
@@ -20,11 +23,23 @@ void require_same(std::string_view what, std::string_view compiled_for, std::str
       what, compiled_for, found));
 }
 
+// vtakit's cores differ only in the extension.
+bool suits_target(const ops::Executable& executable, Target target) {
+  if (is_upstream(executable.target) || is_upstream(target)) return executable.target == target;
+  return target == Target::Vtakit ||
+         std::ranges::none_of(executable.stages, [](const ops::Executable::Stage& stage) {
+           return stage.program &&
+                  std::ranges::any_of(stage.program->instructions, needs_extension);
+         });
+}
+
 std::shared_ptr<const ops::Executable> executable_for(const Device& device,
                                                       const CompiledNetwork& network) {
   validate(network);
   const ops::Executable& executable = *network.executable;
-  require_same("the target", name(executable.target), name(device.target()));
+  if (!suits_target(executable, device.target())) {
+    require_same("the target", name(executable.target), name(device.target()));
+  }
   require_same("the core", name(executable.design.core), name(device.design().core));
   for (const ConfigKey& key : kConfigKeys) {
     require_same(key.name, std::to_string(executable.design.config.*key.value),

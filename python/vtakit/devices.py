@@ -13,7 +13,7 @@ from . import _core
 from ._core import Case, Design, Device, Diagnostic, Run
 from .errors import Mismatch
 
-Target = Literal["vtakit", "upstream-hls", "upstream-chisel"]
+Target = Literal["vtakit", "upstream-hls", "upstream-chisel", "unextended"]
 
 
 class _Default(threading.local):

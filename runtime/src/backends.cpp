@@ -44,7 +44,7 @@ std::shared_ptr<Platform> open_rtl([[maybe_unused]] const DeviceOptions& options
 std::shared_ptr<Platform> open_linux_board(const DeviceOptions& options) {
   refuse_rtl_options(options);
   auto board = open_board(options.design, options.board);
-  const bool is_ours = board->read_register(reg::kIdentity) == reg::kIdentityValue;
+  const bool is_ours = reg::is_vtakit(board->read_register(reg::kIdentity));
   if (is_ours || !options.check_launches) return board;
   return guard(std::move(board), options.simulation.allowed);
 }

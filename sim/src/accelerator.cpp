@@ -8,7 +8,10 @@
 namespace vtakit::sim {
 
 Accelerator::Accelerator(const Design& design, Dram& dram, const SimulationOptions& options)
-    : design_(design), machine_(design, dram, options) {
+    : design_(design),
+      machine_(design, dram, options),
+      identity_(options.target == Target::Unextended ? reg::kUnextendedIdentityValue
+                                                     : reg::kIdentityValue) {
   if (options.target == Target::Vtakit) return;
   PortabilityChecker::Peek peek;
   if (options.values != Values::None) {
@@ -41,7 +44,7 @@ uint32_t Accelerator::read_status() const {
 uint32_t Accelerator::read_register(uint32_t offset) {
   if (offset >= reg::kWindowBytes || offset % 4 != 0) return 0;
   switch (offset) {
-    case reg::kIdentity: return reg::kIdentityValue;
+    case reg::kIdentity: return identity_;
     case reg::kConfig: return reg::pack(design_.config);
     case reg::kCore:
       return (design_.core == Core::Fast ? reg::kCoreFast : 0) |

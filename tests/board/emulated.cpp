@@ -2,6 +2,7 @@
 
 #include "fake_board.hpp"
 #include "support/catch.hpp"
+#include "vtakit/support/json.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -40,7 +41,9 @@ TEST_CASE("board info and board test tell the cores apart") {
   board.add(Allocator::Cma);
   CHECK(mentions(board.run({"vtakit", "board", "info"}).out, "vtakit base, 1x16, 64-bit"));
   CHECK(mentions(board.run({"vtakit", "board", "info"}, Target::UpstreamHls).out, "upstream's"));
-  for (const Target hardware : {Target::Vtakit, Target::UpstreamHls}) {
+  CHECK(mentions(board.run({"vtakit", "board", "info"}, Target::Unextended).out,
+                 "64-bit bus, without the extension"));
+  for (const Target hardware : {Target::Vtakit, Target::Unextended, Target::UpstreamHls}) {
     const Outcome outcome = board.run({"vtakit", "board", "test"}, hardware);
     CHECK(outcome.status == 0);
     CHECK(mentions(outcome.out, fmt::format("built for {}", name(hardware))));
@@ -93,6 +96,17 @@ TEST_CASE("a case runs on a board, unless upstream's core would fail") {
   const Outcome refused = run_case_on_board("corners/alu-multiply", Target::UpstreamHls);
   CHECK(mentions(refused.out, "has no MUL"));
   CHECK(mentions(refused.out, "counters"));  // The driver's answer, and not the emulated FPGA's.
+}
+
+TEST_CASE("a core without the extension still has its counters") {
+  const Outcome unextended = run_case_on_board("corners/alu-multiply", Target::Unextended);
+  CHECK(unextended.status == 0);
+  const auto cycles_of = [](const Outcome& run) {
+    return JsonInput::parse(run.out)["cycles"].integer(0, INT64_MAX);
+  };
+  CHECK(cycles_of(unextended) > 0);
+  CHECK(cycles_of(unextended) ==
+        cycles_of(run_case_on_board("corners/alu-multiply", Target::Vtakit)));
 }
 
 TEST_CASE("the LSTM needs no coherent caches, and no MUL") {

@@ -119,7 +119,7 @@ async def registers_take_overlapping_and_partial_accesses(dut):
     reads = [cocotb.start_soon(host.read_dword(IDENTITY)) for _ in values]
     for write, read in zip(writes, reads, strict=True):
         await write
-        assert await read == 0x5654_4B31
+        assert await read == 0x5654_4B32
     for offset, value in values.items():
         assert (await host.write(offset + 2, b"\xab")).resp == AxiResp.OKAY
         assert await host.read_dword(offset) == value & 0xFF00_FFFF | 0x00AB_0000

@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 #include "support/support.hpp"
 #include "vtakit/isa/builder.hpp"
+#include "vtakit/runtime/assembly.hpp"
 #include "vtakit/runtime/backends.hpp"
 #include "vtakit/runtime/replay.hpp"
 
@@ -139,8 +140,32 @@ TEST_CASE("each difference of upstream's cores is flagged, for that core alone")
   for (const Row& row : rows) {
     CAPTURE(row.name);
     CHECK_FALSE(is_refused(Target::Vtakit, row.body));
+    CHECK_FALSE(is_refused(Target::Unextended, row.body));
     CHECK(is_refused(Target::UpstreamHls, row.body) == row.refused_by.hls);
     CHECK(is_refused(Target::UpstreamChisel, row.body) == row.refused_by.chisel);
+  }
+}
+
+TEST_CASE(
+    "every target but vtakit refuses each part of the extension, and says how to do without") {
+  const auto [line, words] = GENERATE(Catch::Generators::table<std::string, std::string>({
+      {"requant out[0] dram=x size=1", "requantise in a STORE"},
+      {"load param[0] dram=x size=1", "load PARAM"},
+      {"load diag[0] dram=x size=1", "load diagonal weights"},
+      {"load_filled inp[0] size=0 fill=0", "pad with a fill"},
+      {"gemm_max uop[0..-1]", "assign or take a maximum"},
+  }));
+  const Case program = assemble(line + "\nfinish\n.data x count=16").program;
+  for (const Target target : {Target::Unextended, Target::UpstreamHls, Target::UpstreamChisel}) {
+    Device device =
+        open_device({.simulation = {.allowed = {FaultKind::Uninitialised}, .target = target}});
+    const ReplayResult result = replay(program, device);
+    REQUIRE_FALSE(result.ok());
+    CHECK(result.diagnostics.back().kind == FaultKind::Portability);
+    CHECK_THAT(result.diagnostics.back().message,
+               ContainsSubstring(std::string(name(target)) +
+                                 " lacks the extension, and so cannot " + words) &&
+                   ContainsSubstring("help: "));
   }
 }
 

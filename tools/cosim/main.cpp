@@ -68,7 +68,7 @@ class SharedRam final : public Dram {
 class Fpga {
  public:
   Fpga(const Options& options, Dram& dram)
-      : is_upstream_(options.device.simulation.target != Target::Vtakit),
+      : is_upstream_(is_upstream(options.device.simulation.target)),
         model_(options.device.design, dram, options.device.simulation) {}
 
   uint32_t serve(const Request& request) {

@@ -5,6 +5,7 @@
 #include "generate.hpp"
 #include "vtakit/isa/fault.hpp"
 #include "vtakit/isa/fields.hpp"
+#include "vtakit/isa/instruction.hpp"
 #include "vtakit/isa/registers.hpp"
 
 namespace vtakit::generate {
@@ -49,7 +50,7 @@ std::string encoding_page() {
 An instruction is two little-endian 64-bit words, and a micro-op is one 32-bit word. Fields follow
 each other from bit 0; a field that would straddle bit 64 starts at bit 64. Unused bits are ignored.
 U, I, W and A are log2 of the depths of the micro-op, input, weight and accumulator buffers.
-[The instruction set](isa.md) says what the fields mean.
+[The instruction set](isa.md) and [the extension](extension.md) say what the fields mean.
 
 ## Fields
 )";
@@ -58,14 +59,17 @@ U, I, W and A are log2 of the depths of the micro-op, input, weight and accumula
   text += field_table("GEMM", Format::Gemm);
   text += field_table("ALU", Format::Alu);
   text += field_table("Micro-op", Format::MicroOp);
-  text += field_table("A STORE that requantises", Format::Requantise);
-  text += field_table("A GEMM that assigns or takes the maximum", Format::GemmWith);
-  text += field_table("A LOAD with a fill", Format::FilledLoad);
+
+  text += "\n## Fields of the extension\n";
+  text += field_table("A STORE that requantises: opcode 1, with memory 6 or 7", Format::Requantise);
+  text += field_table("A GEMM that assigns or takes the maximum: opcode 5", Format::GemmWith);
+  text += field_table("A LOAD with a fill: opcode 7", Format::FilledLoad);
 
   text += "\n## Values\n\n| Of | Values |\n|---|---|\n";
-  text += value_row("`opcode`", kOpcodeNames) + value_row("`memory`", kMemoryNames) +
-          value_row("`alu_opcode`", kAluOpNames) + value_row("Fault cause", kFaultNames) +
-          value_row("Counter", kCounterNames);
+  text += value_row("`opcode`", kOpcodeNames) +
+          value_row("`memory`, but for 6 and 7 in a STORE", kMemoryNames) +
+          value_row("`alu_opcode`", kAluOpNames) + value_row("`scales_step`", kScalesStepNames) +
+          value_row("Fault cause", kFaultNames) + value_row("Counter", kCounterNames);
 
   text += R"(
 ## Registers

@@ -3,6 +3,7 @@
 #include "codegen/layout.hpp"
 #include "refuse.hpp"
 #include "vtakit/isa/codec.hpp"
+#include "vtakit/isa/portability.hpp"
 #include "vtakit/ops/executor.hpp"
 
 namespace vtakit::ops {
@@ -93,6 +94,7 @@ class Validator {
 
   static void check_layout(const Layout& layout) {
     if (layout.memory == Memory::Uop) refuse("its layout is for micro-ops");
+    if (layout.memory == Memory::Param) refuse("its layout is for the parameter buffer");
     if (layout.repeats && layout.diagonal) refuse("its layout both repeats and has a diagonal");
     std::array<bool, kMaxRank> has_role{};
     for (const auto axis : {layout.blocking.row, layout.blocking.column, layout.diagonal}) {
@@ -157,6 +159,10 @@ class Validator {
   // The device checks an instruction's use of the on-chip buffers. On a board, nothing but this
   // keeps it from other memory.
   void check_instruction(const RawInstruction& raw) {
+    // Another core would read its fields in another way, and might reach any memory.
+    if (needs_extension(raw) && !capabilities_of(executable_.target).has_extension) {
+      refuse("it needs the extension, which the target {} lacks", name(executable_.target));
+    }
     const Transfer transfer = transfer_of(raw);
     if (!is_transfer(raw) || transfer.x_size == 0) return;
     const bool is_store = opcode_of(raw) == Opcode::Store;

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ACTIVATIONS", "TARGETS", "Difference", "calibrate", "compare"]
 
-TARGETS = ("vtakit", "upstream-hls", "upstream-chisel")
+TARGETS = ("vtakit", "upstream-hls", "upstream-chisel", "unextended")
 ACTIVATIONS = ("int8", "uint8")
 
 
@@ -45,7 +45,7 @@ def calibrate(
     return quantise_model(
         model,
         samples,
-        shifts_only=target != "vtakit",
+        shifts_only=target.startswith("upstream"),
         unsigned=activations == "uint8",
         threads=threads,
         progress=progress,

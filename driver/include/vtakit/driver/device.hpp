@@ -49,9 +49,9 @@ class Device {
 
   const Design& design() const { return design_; }
   const Config& config() const { return design_.config; }
-  /// The hardware to build programs for: upstream's on its bitstream, or where a simulation is
-  /// told to stand in for it.
-  Target target() const { return has_status_ ? platform_->target() : Target::UpstreamHls; }
+  /// The hardware to build programs for: what the identity register says, or what a simulation is
+  /// told to stand in for.
+  Target target() const { return target_; }
   Platform& platform() const { return *platform_; }
 
   /// Zeroed memory, aligned for every kind of element.
@@ -103,6 +103,7 @@ class Device {
 
   std::shared_ptr<Platform> platform_;
   Design design_;
+  Target target_ = Target::UpstreamHls;
   bool has_status_ = false;  // It is a vtakit core, with status, reset and counters.
   uint64_t cycle_budget_ = kDefaultCycleBudget;
   uint64_t cycle_allowance_ = 0;  // Of the latest launch.

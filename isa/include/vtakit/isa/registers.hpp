@@ -72,7 +72,8 @@ inline constexpr uint32_t kIdle = 1U << 2;
 inline constexpr uint32_t kReady = 1U << 3;
 inline constexpr uint32_t kAutoRestart = 1U << 7;
 
-inline constexpr uint32_t kIdentityValue = 0x5654'4B31;  // "VTK1"
+inline constexpr uint32_t kIdentityValue = 0x5654'4B32;            // "VTK2"
+inline constexpr uint32_t kUnextendedIdentityValue = 0x5654'4B31;  // "VTK1"
 inline constexpr uint32_t kConfigKeyBits = 5;
 inline constexpr uint32_t kCoreFast = 1U << 0;
 inline constexpr uint32_t kCoreWideBus = 1U << 1;
@@ -80,6 +81,11 @@ inline constexpr uint32_t kStatusRunning = 1U << 0;
 inline constexpr uint32_t kStatusPending = 1U << 1;
 inline constexpr uint32_t kStatusFaultShift = 4;
 inline constexpr uint32_t kStatusFaultMask = 0xF;
+
+/// Whether it is the identity of one of vtakit's cores, which have status, reset and counters.
+constexpr bool is_vtakit(uint32_t identity) {
+  return identity == kIdentityValue || identity == kUnextendedIdentityValue;
+}
 
 /// The low word of a counter; the high word follows it.
 constexpr uint32_t counter(Counter which) { return kCounters + 8 * uint32_t(which); }
@@ -110,7 +116,9 @@ inline constexpr auto kRegisters = std::to_array<Register>({
     {"fetch_control", kFetchControl, "Control word. Write 0x01 to launch"},
     {"instruction_count", kInstructionCount, "Instructions in the launch"},
     {"instruction_address", kInstructionAddress, "Byte address of the first instruction"},
-    {"identity", kIdentity, "0x56544B31 on vtakit's cores, 0 on upstream's"},
+    {"identity", kIdentity,
+     "0x56544B32 (VTK2) with the extension, 0x56544B31 (VTK1) on vtakit 0.1's cores, 0 on "
+     "upstream's"},
     {"config", kConfig, "LOG_BATCH, LOG_BLOCK, then the UOP, INP, WGT and ACC sizes: 5 bits each"},
     {"core", kCore, "Bit 0: the fast core. Bit 1: a 128-bit bus"},
     {"status", kStatus, "Bit 0: running. Bit 1: instructions remain. Bits 7:4: fault cause"},
@@ -119,13 +127,13 @@ inline constexpr auto kRegisters = std::to_array<Register>({
     {"counters", kCounters, "64-bit counters, low word first"},
     {"load_control", kLoadControl, "Control word. Write 0x81"},
     {"inp_base", kInpBase, "Base address of inputs"},
-    {"wgt_base", kWgtBase, "Base address of weights"},
+    {"wgt_base", kWgtBase, "Base address of weights, diagonal ones included"},
     {"compute_control", kComputeControl, "Control word. Write 0x81"},
     {"done_in", kDoneIn, "Unused"},
     {"done", kDone, "1 after FINISH"},
     {"done_valid", kDoneValid, "Set when the device writes done; cleared by reading"},
     {"uop_base", kUopBase, "Base address of micro-ops"},
-    {"acc_base", kAccBase, "Base address of accumulators, 8-bit ones included"},
+    {"acc_base", kAccBase, "Base address of accumulators, 8-bit ones and PARAM's records"},
     {"store_control", kStoreControl, "Control word. Write 0x81"},
     {"out_base", kOutBase, "Base address of outputs"},
 });

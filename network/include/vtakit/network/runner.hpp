@@ -21,7 +21,7 @@ struct Inference {
 class Runner {
  public:
   /// The device must outlive it. Throws Error unless the network is sound, and was compiled for the
-  /// device's configuration, core and target.
+  /// device's configuration, core and target. vtakit's two targets differ only in the extension.
   Runner(Device& device, CompiledNetwork network);
 
   const CompiledNetwork& network() const { return network_; }

@@ -46,6 +46,7 @@ class Accelerator {
 
   Design design_;
   Machine machine_;
+  uint32_t identity_;
   std::array<Block, 4> blocks_;
   uint64_t now_ = 0;   // The machine works out whole instructions, and may be ahead of this.
   Counters counters_;  // As they stood when the device last came to rest.
