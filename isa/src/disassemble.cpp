@@ -127,9 +127,10 @@ std::string disassemble(const MicroOp& uop) {
 }
 
 std::string disassemble(const syntax::RecordKind& kind,
-                        std::span<const requantiser::Record> records) {
+                        std::span<const requantiser::Record> records, std::optional<size_t> only) {
   std::string text(kind.name);
   for (const syntax::RecordField& field : kind.fields) {
+    if (only && field.record != *only) continue;
     const int64_t value = field.get(records);
     text += field.type == syntax::RecordField::Type::Rounding
                 ? fmt::format(" {}={}", field.name, kRoundingNames[size_t(value)])

@@ -101,3 +101,16 @@ TEST_CASE("stepping gives each case the verdict and the cycles of a run") {
         {"after " + run.out.substr(begin, run.out.find(' ', begin) - begin) + " cycles"});
   }
 }
+
+TEST_CASE("the parameter buffer is shown by its fields") {
+  const auto outcome = debug_text(
+      "load param[511] dram=p size=2\nload param[544] dram=p+2 size=2\nfinish\n"
+      ".data p\nchannel bias=-5 shift=3\n1 2 3 4 5 6 7 -8\nsettings rounding=up other=-9",
+      "watch param[511]\ncontinue\nstep\nprint param[512]\nprint param[544..545]");
+  check_in_order(outcome.out,
+                 {"param[511] now channel bias=-5 multiplier=4096 shift=3 zero=0\n",
+                  "param[512]   table, for -128 to -121: 1 2 3 4 5 6 7 -8\n",
+                  "param[544]   settings rounding=up lowest=-128 highest=127 offset=0 "
+                  "sum_rounding=even sum_zero=0\n",
+                  "param[545]   settings own=262144 other=-9 sum_lowest=-128 sum_highest=127\n"});
+}

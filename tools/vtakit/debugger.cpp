@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "vtakit/isa/disassemble.hpp"
 #include "vtakit/runtime/units.hpp"
 
@@ -22,6 +24,20 @@ std::pair<uint32_t, uint32_t> read_range(Scanner& line, std::string_view what, i
   line.expect("]");
   line.expect_end();
   return {first, last};
+}
+
+// `words` are the record's two halves. Each record of the settings shows its own fields.
+std::string describe_record(const Config& config, uint32_t index, std::span<const int32_t> words) {
+  const requantiser::Record record = uint32_t(words[0]) | uint64_t{uint32_t(words[1])} << 32;
+  if (index < config.table_index()) return disassemble(syntax::kChannelRecord, {&record, 1});
+  if (index >= config.settings_index()) {
+    return disassemble(syntax::kSettingsRecord, std::array{record, record},
+                       index - config.settings_index());
+  }
+  const auto results = std::bit_cast<std::array<int8_t, sizeof record>>(record);
+  const int first = int((index - config.table_index()) * results.size()) + INT8_MIN;
+  return fmt::format("table, for {} to {}: {}", first, first + int(results.size()) - 1,
+                     fmt::join(results, " "));
 }
 
 }  // namespace
@@ -69,7 +85,7 @@ void Debugger::help(Scanner& line) {
                command.summary);
   }
   fmt::print(
-      "ELEMENTS are like acc[5] or inp[0..3], of uop, wgt, inp or acc. First letters are "
+      "ELEMENTS are like acc[5] or inp[0..3], of uop, wgt, inp, acc or param. First letters are "
       "enough.\n");
 }
 
@@ -208,6 +224,9 @@ std::string Debugger::format(Element element, const std::vector<int32_t>& values
   if (buffer == Memory::Uop) {
     return fmt::format("{:12} {}\n", title, disassemble(codec_.decode(uint32_t(values[0]))));
   }
+  if (buffer == Memory::Param) {
+    return fmt::format("{:12} {}\n", title, describe_record(codec_.config(), index, values));
+  }
   std::string text;
   const uint32_t block = codec_.config().block();
   for (size_t i = 0; i < values.size(); i += block) {
@@ -218,11 +237,11 @@ std::string Debugger::format(Element element, const std::vector<int32_t>& values
 }
 
 std::vector<Debugger::Element> Debugger::read_elements(Scanner& line) const {
-  const auto buffers = std::span(kMemoryNames).first(size_t(Memory::Acc) + 1);
-  const auto found = std::ranges::find(buffers, line.peek_word());
-  if (found == buffers.end()) line.refuse_next("uop, wgt, inp or acc");
+  const auto* found =
+      std::ranges::find(kBuffers, line.peek_word(), [](Memory any) { return name(any); });
+  if (found == kBuffers.end()) line.refuse_next("uop, wgt, inp, acc or param");
   line.word("a buffer");
-  const auto buffer = Memory(found - buffers.begin());
+  const Memory buffer = *found;
   const auto [first, last] = read_range(line, "the index", codec_.config().depth(buffer) - 1);
   std::vector<Element> elements;
   for (uint32_t index = first; index <= last; ++index) elements.emplace_back(buffer, index);

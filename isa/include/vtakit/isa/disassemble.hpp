@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,7 +18,9 @@ std::string disassemble(const Codec& codec, const RawInstruction& raw, std::stri
 std::string disassemble(const MicroOp& uop);
 
 /// "channel bias=7 multiplier=4096 shift=0 zero=0". It reads as many records as the kind takes.
+/// With `only`, it shows the fields of just that one.
 std::string disassemble(const syntax::RecordKind& kind,
-                        std::span<const requantiser::Record> records);
+                        std::span<const requantiser::Record> records,
+                        std::optional<size_t> only = {});
 
 }  // namespace vtakit
