@@ -11,6 +11,7 @@ void bind_programs(nanobind::module_& m);
 void bind_device(nanobind::module_& m);
 void bind_board(nanobind::module_& m);
 void bind_builder(nanobind::module_& m);
+void bind_records(nanobind::module_& m);
 void bind_chain(nanobind::module_& m);
 void bind_operators(nanobind::module_& m);
 void bind_recurrent(nanobind::module_& m);

@@ -9,6 +9,8 @@
 #include "vtakit/isa/packing.hpp"
 
 VTAKIT_BY_NAME(AluOp, kAluOpNames);
+VTAKIT_BY_NAME(Combine, kCombineNames);
+VTAKIT_BY_NAME(ScalesStep, kScalesStepNames);
 
 namespace vtakit::python {
 namespace {
@@ -60,14 +62,23 @@ class KeepingBuilder : public Builder {
 };
 
 void load(KeepingBuilder& self, Memory memory, uint32_t index, const Address& from, uint32_t width,
-          uint32_t height, std::optional<uint32_t> stride, const std::array<uint32_t, 4>& pad) {
-  self.load(memory, index, {self.address_of(from), width, height, stride},
-            {pad[0], pad[1], pad[2], pad[3]});
+          uint32_t height, std::optional<uint32_t> stride, const std::array<uint32_t, 4>& pad,
+          int8_t fill) {
+  if (fill != 0 && memory != Memory::Inp) throw Error("only a load of inp can have a fill");
+  const Tile tile{self.address_of(from), width, height, stride};
+  const Padding frame{pad[0], pad[1], pad[2], pad[3]};
+  fill != 0 ? self.load_filled(index, tile, frame, fill) : self.load(memory, index, tile, frame);
 }
 
 void store(KeepingBuilder& self, const Address& to, uint32_t index, uint32_t width, uint32_t height,
            std::optional<uint32_t> stride) {
   self.store({self.address_of(to), width, height, stride}, index);
+}
+
+void requantise(KeepingBuilder& self, const Address& to, uint32_t index, uint32_t width,
+                uint32_t height, std::optional<uint32_t> stride, uint32_t scales, ScalesStep step,
+                std::optional<uint32_t> addend, bool table) {
+  self.store({self.address_of(to), width, height, stride}, index, {scales, step, addend, table});
 }
 
 void alu_on_kernel(KeepingBuilder& self, AluOp op, const Kernel& kernel,
@@ -83,6 +94,8 @@ void alu_on_range(KeepingBuilder& self, AluOp op, const Accumulators& dst,
 
 Blocked blocks_of(const Config& config, Memory memory, ops::DType type, const ops::Shape& shape) {
   if (memory == Memory::Uop) throw Error("micro-ops are not packed in blocks");
+  if (memory == Memory::Param) throw Error("records are packed by pack_channels and pack_settings");
+  if (memory == Memory::Diagonal) throw Error("diagonals need no packing: each is BLOCK bytes");
   const auto needed = memory == Memory::Acc ? ops::DType::Int32 : ops::DType::Int8;
   if (type != needed) {
     throw Error(fmt::format("{} holds {}, not {}", name(memory), name(needed), name(type)));
@@ -133,12 +146,16 @@ void bind_builder(nb::module_& m) {
       .def(nb::init<Config, Target>(), "config"_a = Config{}, "target"_a = Target::Vtakit)
       .def("load", load, "memory"_a, "index"_a, "source"_a, "width"_a = 1, "height"_a = 1,
            nb::kw_only(), "stride"_a = nb::none(), "pad"_a = nb::make_tuple(0, 0, 0, 0),
+           "fill"_a = 0,
            "Copies a tile to elements from `index` on. `pad` is top, bottom, left, right.")
       .def("store", store, "destination"_a, "index"_a, "width"_a = 1, "height"_a = 1, nb::kw_only(),
            "stride"_a = nb::none(), "Writes the low bytes of accumulators from `index` on.")
-      .def(
-          "gemm", [](KeepingBuilder& self, const Kernel& kernel) { self.gemm(kernel); }, "kernel"_a,
-          "acc[dst] += inp[src] x wgt[wgt] transposed")
+      .def("requantise", requantise, "destination"_a, "index"_a, "width"_a = 1, "height"_a = 1,
+           nb::kw_only(), "stride"_a = nb::none(), "scales"_a = 0,
+           "scales_step"_a = ScalesStep::Never, "addend"_a = nb::none(), "table"_a = false,
+           "Stores accumulators requantised, as the parameter buffer says.")
+      .def("gemm", &Builder::gemm, "kernel"_a, "combine"_a = Combine::Add,
+           "acc[dst] += inp[src] x wgt[wgt] transposed, or else as `combine` says.")
       .def("reset", nb::overload_cast<const Kernel&>(&Builder::reset), "dst"_a, "acc[dst] = 0")
       .def(
           "reset", [](KeepingBuilder& self, const Accumulators& dst) { self.reset(to_range(dst)); },

@@ -57,6 +57,8 @@ void bind_config(nb::module_& m) {
       .def_static("read", read_config, "file"_a, "Reads upstream's vta_config.json.")
       .def("to_json", [](const Config& self) { return to_json(self); })
       .def("depth", &Config::depth, "memory"_a, "Elements in an on-chip buffer.")
+      .def_prop_ro("table_index", &Config::table_index, "Where the table begins in param.")
+      .def_prop_ro("settings_index", &Config::settings_index, "Where the settings begin in param.")
       .def("element_bytes", &Config::element_bytes, "memory"_a)
       .def("__eq__", equals<Config>, nb::is_operator(), nb::sig(kEqualsSignature))
       .def("__hash__", [](const Config& self) { return nb::hash(nb::cast(describe(self))); })

@@ -35,6 +35,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_device(m);
   bind_board(m);
   bind_builder(m);
+  bind_records(m);
   bind_chain(m);
   bind_operators(m);
   bind_recurrent(m);

@@ -84,6 +84,7 @@ from .operators import (
     to_nc1hwc0,
     transpose,
 )
+from .records import pack_channels, pack_settings
 from .recurrent import gru_layer, lstm_layer
 from .results import read_results
 from .sweeps import design_of, sweep
@@ -166,6 +167,8 @@ __all__ = [
     "minimum",
     "multiply",
     "pack",
+    "pack_channels",
+    "pack_settings",
     "pad",
     "quantize",
     "read_assembly",

@@ -33,6 +33,14 @@ class Config:
     ) -> int:
         """Elements in an on-chip buffer."""
 
+    @property
+    def table_index(self) -> int:
+        """Where the table begins in param."""
+
+    @property
+    def settings_index(self) -> int:
+        """Where the settings begin in param."""
+
     def element_bytes(
         self, memory: Literal["uop", "wgt", "inp", "acc", "out", "acc8", "param", "diag"]
     ) -> int: ...
@@ -314,6 +322,7 @@ class Builder:
         *,
         stride: int | None = None,
         pad: Sequence[int] = (0, 0, 0, 0),
+        fill: int = 0,
     ) -> None:
         """
         Copies a tile to elements from `index` on. `pad` is top, bottom, left, right.
@@ -330,8 +339,23 @@ class Builder:
     ) -> None:
         """Writes the low bytes of accumulators from `index` on."""
 
-    def gemm(self, kernel: Kernel) -> None:
-        """acc[dst] += inp[src] x wgt[wgt] transposed"""
+    def requantise(
+        self,
+        destination: int | Buffer,
+        index: int,
+        width: int = 1,
+        height: int = 1,
+        *,
+        stride: int | None = None,
+        scales: int = 0,
+        scales_step: Literal["never", "row", "element"] = "never",
+        addend: int | None = None,
+        table: bool = False,
+    ) -> None:
+        """Stores accumulators requantised, as the parameter buffer says."""
+
+    def gemm(self, kernel: Kernel, combine: Literal["add", "assign", "max"] = "add") -> None:
+        """acc[dst] += inp[src] x wgt[wgt] transposed, or else as `combine` says."""
 
     @overload
     def reset(self, dst: Kernel) -> None:
@@ -385,6 +409,9 @@ def unpack(
     config: Config = ...,
 ) -> numpy.typing.NDArray[Any]:
     """The reverse of pack."""
+
+def pack_channel(fields: dict) -> bytes: ...
+def pack_settings(fields: dict) -> bytes: ...
 
 class Tuning:
     """How many of the best-ranked schedules to measure, and where."""

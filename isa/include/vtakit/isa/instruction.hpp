@@ -130,6 +130,7 @@ struct LoopNest {
 
 /// What a GEMM does with an accumulator and a product. The last two belong to the extension.
 enum class Combine : uint8_t { Add, Assign, Max };
+inline constexpr std::array<std::string_view, 3> kCombineNames{"add", "assign", "max"};
 
 /// acc[dst] += inp[src] x wgt[wgt] transposed; with `reset`, acc[dst] = 0.
 struct Gemm : LoopNest {
