@@ -162,6 +162,33 @@ TEST_CASE("each case's profile accounts for all of it") {
   }
 }
 
+TEST_CASE("every view knows the extension's instructions") {
+  const Profile profile = profile_of(with_operands(
+      "load_filled inp[1] dram=zeros size=2 pad=1 fill=3\n load diag[1] dram=zeros size=5\n"
+      "load param[0] dram=zeros size=546\n gemm_assign uop[0] iter=7 dst=1\n"
+      "gemm_max uop[0] iter=4 push_next\n requant out[0] dram=zeros+999 size=3 pop_prev"));
+  require_no_gap(profile, critical_path(profile));
+  std::vector<std::pair<Work, uint64_t>> efforts;
+  for (const Retirement& one : std::span(profile.retirements).subspan(4, 6)) {
+    const Effort effort = effort_of(Codec({}), one.bits);
+    efforts.emplace_back(effort.work, effort.bytes + effort.micro_ops);
+  }
+  CHECK(efforts == decltype(efforts){{Work::LoadInp, 2 * 16},
+                                     {Work::LoadWgt, 5 * 16},
+                                     {Work::LoadParam, 546 * 8},
+                                     {Work::Gemm, 7},
+                                     {Work::Gemm, 4},
+                                     {Work::Store, 3 * 16}});
+
+  std::ostringstream trace;
+  std::ostringstream report;
+  write_trace(trace, profile);
+  write_report(report, profile, "extension");
+  CHECK_THAT(trace.str(), ContainsSubstring(R"("gemm_max")") && ContainsSubstring(R"("requant")"));
+  CHECK_THAT(report.str(), ContainsSubstring("requant out[0] dram=* size=3") &&
+                               ContainsSubstring("--load-param:"));
+}
+
 TEST_CASE("the log has a line for each instruction, alike on the model and the RTL") {
   const auto log_on = [](const std::string& backend) {
     return test::run_program({"vtakit", "run", kDense, "--log", "--json", "--backend", backend});
