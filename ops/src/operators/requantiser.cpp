@@ -53,6 +53,28 @@ std::optional<requantiser::Channel> fit_record(const ChannelLine& line, double t
   return std::nullopt;
 }
 
+std::optional<requantiser::Channel> fit_shifted(const ChannelLine& line, Interval values, int shift,
+                                                const ByteFormat& format) {
+  // After a shift to the right, a value stands for the middle of those that it may have been.
+  const double spread = std::max(std::ldexp(1, shift) - 1, 0.0) / 2;
+  const double tolerance = format.tolerance - spread * std::abs(line.slope);
+  if (tolerance < 0) return std::nullopt;
+  const auto record =
+      fit_record({std::ldexp(line.slope, shift), std::ldexp(line.bias + spread, -shift),
+                  line.offset, line.zero_point},
+                 tolerance, format);
+  if (!record) return std::nullopt;
+
+  // The values past 24 bits do no harm if they all give the same byte.
+  const auto is_right_at = [&](int64_t end) {
+    const double shifted = std::floor(std::ldexp(double(end), -shift));
+    return fits_bits(shifted, requantiser::kSumBits) ||
+           (fits_bits(shifted, 32) &&
+            (*record)(int32_t(shifted), format.narrow) == true_byte(line, end, format));
+  };
+  return is_right_at(values.lo) && is_right_at(values.hi) ? record : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<ByteFormat> ByteFormat::of(const Hardware& hardware, const NumberFormat& format,
@@ -71,27 +93,17 @@ std::optional<ByteFormat> ByteFormat::of(const Hardware& hardware, const NumberF
 std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval values,
                                          const ByteFormat& format) {
   const int32_t at_lowest = true_byte(line, values.lo, format);
-  const int32_t at_highest = true_byte(line, values.hi, format);
-  if (at_lowest == at_highest && (format.tolerance != 0 || line.slope == 0)) {
+  if (at_lowest == true_byte(line, values.hi, format) &&
+      (format.tolerance != 0 || line.slope == 0)) {
     return FittedChannel{{.multiplier = 0, .zero = at_lowest}};
   }
 
-  // After a shift, a value stands for the middle of those that it may have been.
-  for (int shift = 0; shift < 32; ++shift) {
-    const double spread = (std::ldexp(1, shift) - 1) / 2;
-    const double tolerance = format.tolerance - spread * std::abs(line.slope);
-    if (tolerance < 0) break;
-    const ChannelLine shifted{std::ldexp(line.slope, shift), std::ldexp(line.bias + spread, -shift),
-                              line.offset, line.zero_point};
-    const auto record = fit_record(shifted, tolerance, format);
-    if (!record) continue;
-    // The values past 24 bits do no harm if they all give the same byte.
-    const auto is_right_at = [&](int64_t end, int32_t byte) {
-      return fits_bits(double(end >> shift), requantiser::kSumBits) ||
-             (*record)(int32_t(end >> shift), format.narrow) == byte;
-    };
-    if (is_right_at(values.lo, at_lowest) && is_right_at(values.hi, at_highest)) {
-      return FittedChannel{*record, shift};
+  // Most channels need no shift. One to the left makes the bias finer, and one to the right makes
+  // room for it.
+  for (int distance = 0; distance < 32; ++distance) {
+    for (const int shift : {-distance, distance}) {
+      if (const auto record = fit_shifted(line, values, shift, format))
+        return FittedChannel{*record, shift};
     }
   }
   return std::nullopt;

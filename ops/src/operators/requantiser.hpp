@@ -32,7 +32,7 @@ struct ChannelLine {
 
 struct FittedChannel {
   requantiser::Channel record;
-  /// How far the ALU must first shift the values right, to bring them within the 24 bits.
+  /// How far the ALU must first shift the values right, or left if it is negative.
   int first_shift = 0;
 };
 std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval values,
