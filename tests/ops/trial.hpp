@@ -79,7 +79,7 @@ inline Exact rounded(Exact numerator, Exact denominator, Rounding rounding) {
 
 inline Exact shifted(Exact value, int amount, Rounding rounding) {
   return amount < 0 ? value << -amount
-                    : rounded(value, Exact{1} << std::min(amount, 100), rounding);
+                    : rounded(value, Exact{1} << std::min(amount, 120), rounding);
 }
 
 inline int64_t narrowed(Exact value, DType type, Overflow overflow) {

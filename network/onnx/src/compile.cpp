@@ -148,17 +148,18 @@ class Importer {
 network::CompiledNetwork compile(const std::filesystem::path& file, const Design& design,
                                  Target target, const ops::Tuning& tuning,
                                  const network::InputShapes& shapes) {
-  const bool is_free = capabilities_of(target).has_extension;
-  Builder builder(ops::Chain(design, tuning, target),
-                  is_free ? EvenHalves::Everywhere : EvenHalves::WhereFrequent);
+  std::optional<Builder> builder;
   parse_file(file, kMostBytes, [&](std::string_view bytes) {
     Model model = parse_model(bytes, file.parent_path());
     fix_input_shapes(model, shapes);
     drop_unused(model);
     expand_integer_operators(model);
-    Importer(model, builder).run().raise(model, file);
+    const bool saves_steps = model.may_round_halves_up && !capabilities_of(target).has_extension;
+    builder.emplace(ops::Chain(design, tuning, target),
+                    saves_steps ? EvenHalves::WhereFrequent : EvenHalves::Everywhere);
+    Importer(model, *builder).run().raise(model, file);
   });
-  return builder.finish();
+  return builder->finish();
 }
 
 }  // namespace vtakit::onnx

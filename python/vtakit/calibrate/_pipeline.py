@@ -42,4 +42,7 @@ def quantise_model(
         fit_to_unit(streams, histograms, unit)
     formats = choose_formats(histograms, unit)
     integer_layers = quantise_layers(graph, layers, formats, powers_of_two=shifts_only)
-    return QdqWriter(graph, formats, unit, unsigned).write(integer_layers)
+    quantised = QdqWriter(graph, formats, unit, unsigned).write(integer_layers)
+    if shifts_only:  # These powers of two are for speed, which rounding to even would halve.
+        onnx.helper.set_model_props(quantised, {"vtakit.halves": "may go up"})
+    return quantised

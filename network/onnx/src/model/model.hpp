@@ -55,6 +55,8 @@ struct ModelInput {
 
 struct Model {
   int64_t opset = 0;
+  /// Whether its metadata lets rare halves go up, where sending them to even would be slow.
+  bool may_round_halves_up = false;
   std::vector<ModelInput> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Constant> constants;

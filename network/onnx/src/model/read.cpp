@@ -44,6 +44,9 @@ class Reader {
     for (const auto& set : file.opset_import()) {
       if (is_standard_domain(set.domain())) model_.opset = set.version();
     }
+    for (const auto& entry : file.metadata_props()) {
+      if (entry.key() == "vtakit.halves") model_.may_round_halves_up = entry.value() == "may go up";
+    }
     ::onnx::GraphProto& graph = *file.mutable_graph();
     if (graph.output().empty()) refuse("this is not an ONNX model: it has no graph with outputs");
     if (graph.node_size() > kMostNodes) {
