@@ -9,9 +9,11 @@
 namespace vtakit::sim {
 namespace {
 
-std::unique_ptr<Datapath> make_datapath(const Config& config, Values values) {
-  if (values == Values::None) return nullptr;
-  return values == Values::Simd ? make_simd_datapath(config) : make_reference_datapath(config);
+std::unique_ptr<Datapath> make_datapath(const Config& config, const SimulationOptions& options) {
+  if (options.values == Values::None) return nullptr;
+  if (options.values == Values::Scalar) return make_reference_datapath(config);
+  return options.instruction_set.empty() ? make_simd_datapath(config)
+                                         : make_simd_datapath(config, options.instruction_set);
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ Executor::Executor(const Design& design, Dram& dram, const SimulationOptions& op
                             [&] { return explain(read, listing_); });
           }),
       checks_hazards_(options.check_hazards),
-      datapath_(make_datapath(design.config, options.values)),
+      datapath_(make_datapath(design.config, options)),
       port_(dram),
       uops_(design.config.depth(Memory::Uop)),
       uop_bits_(uops_.size()) {}

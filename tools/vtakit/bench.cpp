@@ -57,6 +57,8 @@ class Bench {
     arguments.text("--peer", "LIB.so", peer_,
                    "Also replay through this library, which has upstream's C driver API");
     arguments.number("--peer-timeout", peer_timeout_, "Seconds for one replay on the peer", 1);
+    arguments.text("--simd", "NAME", device_.simulation.instruction_set,
+                   "Compute with this instruction set, such as AVX2, in place of the best");
     arguments.flag("--json", json_, "Print one JSON object");
     device_flags(arguments, device_);
   }

@@ -1,64 +1,88 @@
 #include "values/gemm_plan.hpp"
 
-namespace vtakit::sim {
+#include <utility>
 
-void GemmPlan::rebuild(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) {
-  if (rows_.empty() || gemm.outer != outer_ || gemm.inner != inner_ || gathers != gathers_) {
-    gathers_ = gathers;
-    outer_ = gemm.outer;
-    inner_ = gemm.inner;
-    sort_loops();
+namespace vtakit::sim {
+namespace {
+
+// Follows the list with copies of itself, each moved by the two steps from the last.
+template <class Pair>
+void extend(std::vector<Pair>& list, uint32_t copies, uint32_t first_step, uint32_t second_step) {
+  const size_t period = list.size();
+  list.resize(period * copies);
+  for (size_t i = period; i < list.size(); ++i) {
+    const auto [first, second] = list[i - period];
+    list[i] = {first + int32_t(first_step), second + int32_t(second_step)};
   }
-  if (gathers) return group(uops);
-  terms_.assign(uops.begin(), uops.end());
-  groups_.clear();
-  for (const MicroOp& term : terms_) groups_.emplace_back(&term, 1);
 }
 
-void GemmPlan::sort_loops() {
-  constexpr size_t kMostRows = 1 << 16;
-  repeats_ = sums_ = {};
-  rows_.clear();
-  for (uint32_t row = 0; row < batch_; ++row) rows_.push_back({row, row});
+}  // namespace
+
+void GemmPlans::find(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) {
+  for (last_ = 0; last_ < plans_.size(); ++last_) {
+    if (plans_[last_].suits(gemm, uops, gathers)) return;
+  }
+  last_ = oldest_++ % plans_.size();
+  GemmPlan& plan = plans_[last_];
+  plan.outer_ = gemm.outer;
+  plan.inner_ = gemm.inner;
+  plan.uops_.assign(uops.begin(), uops.end());
+  plan.gathers_ = gathers;
+  sort_loops(plan);
+  group(plan);
+}
+
+// A loop becomes terms if it keeps its destination, and rows if it keeps its weights.
+void GemmPlans::sort_loops(GemmPlan& plan) {
+  constexpr size_t kLongestList = 1 << 16;
+  plan.repeats_ = {};
+  plan.rows_.assign(1, {});
+  extend(plan.rows_, batch_, 1, 1);
+  turns_.assign(1, {});
 
   size_t level = 0;
-  for (const Loop& loop : {outer_, inner_}) {
-    const size_t rows = rows_.size();
-    if (loop.dst == 0 && gathers_) {
-      sums_[level] = loop;
-    } else if (loop.wgt != 0 || rows * loop.count > kMostRows) {
-      repeats_[level] = loop;
+  for (const Loop& loop : {plan.outer_, plan.inner_}) {
+    const size_t terms = turns_.size() * loop.count * plan.uops_.size();
+    if (loop.dst == 0 && plan.gathers_ && terms <= kLongestList) {
+      extend(turns_, loop.count, loop.src * batch_, loop.wgt);
+    } else if (loop.wgt == 0 && plan.rows_.size() * loop.count <= kLongestList) {
+      extend(plan.rows_, loop.count, loop.dst * batch_, loop.src * batch_);
     } else {
-      for (size_t i = rows; i < rows * loop.count; ++i) {
-        const Row before = rows_[i - rows];
-        rows_.push_back({before.dst + loop.dst * batch_, before.src + loop.src * batch_});
-      }
+      plan.repeats_[level] = loop;
     }
     ++level;
   }
 }
 
-// A counting sort by destination.
-void GemmPlan::group(std::span<const MicroOp> uops) {
-  cursors_.clear();
-  for (const MicroOp& uop : uops) {
+// A counting sort of the terms by destination.
+void GemmPlans::group(GemmPlan& plan) {
+  const MicroOp first = plan.uops_[0];
+  std::vector<GemmPlan::Group>& groups = plan.groups_;
+  groups.clear();
+  for (const MicroOp& uop : plan.uops_) {
     uint32_t& group = group_of_[uop.dst];
-    if (group == 0) {
-      cursors_.push_back(0);
-      group = uint32_t(cursors_.size());
+    if (group == 0 || !plan.gathers_) {
+      groups.push_back({uop.dst - first.dst, 0, 0});
+      group = uint32_t(groups.size());
     }
-    ++cursors_[group - 1];
+    groups[group - 1].terms += uint32_t(turns_.size());
   }
-  terms_.resize(uops.size());
-  groups_.clear();
-  uint32_t begin = 0;
-  for (uint32_t& cursor : cursors_) {
-    groups_.emplace_back(&terms_[begin], cursor);
-    begin += cursor;
-    cursor = begin - cursor;
+  uint32_t total = 0;
+  for (GemmPlan::Group& group : groups) {
+    group.first_term = total;
+    total += std::exchange(group.terms, 0);
   }
-  for (const MicroOp& uop : uops) terms_[cursors_[group_of_[uop.dst] - 1]++] = uop;
-  for (const auto& terms : groups_) group_of_[terms[0].dst] = 0;
+  plan.terms_.resize(total);
+  for (size_t i = 0; i < plan.uops_.size(); ++i) {
+    const MicroOp uop = plan.uops_[i];
+    GemmPlan::Group& group = groups[plan.gathers_ ? group_of_[uop.dst] - 1 : i];
+    const GemmPlan::Term start{int32_t((uop.src - first.src) * batch_),
+                               int32_t(uop.wgt - first.wgt)};
+    GemmPlan::Term* term = &plan.terms_[group.first_term + group.terms];
+    for (const GemmPlan::Term turn : turns_) *term++ = {start.src + turn.src, start.wgt + turn.wgt};
+    group.terms += uint32_t(turns_.size());
+  }
+  for (const GemmPlan::Group& group : groups) group_of_[first.dst + group.dst] = 0;
 }
 
 }  // namespace vtakit::sim

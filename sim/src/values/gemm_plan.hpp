@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -12,62 +13,97 @@ namespace vtakit::sim {
 /// A GEMM instruction, reordered for vector registers. Wrapping sums commute, so any order gives
 /// the same result:
 ///
-///     for each of `repeats`, for each group of micro-ops with one destination,
+///     for each repeat, for each group of products with one destination,
 ///       for a few `rows` at a time, which share their weights,
-///         sum in registers over `sums` and the group, then add to the accumulators.
+///         sum the group's terms in registers, then add to the accumulators.
 ///
 /// Maxima commute as well. For a kernel that can only sum, a plan that does not *gather* leaves
-/// every product on its own: `sums` are single, and so are the groups.
+/// each product in a group of its own.
 class GemmPlan {
  public:
-  /// Offsets in rows of BLOCK values: an element has BATCH of them.
+  /// Offsets of inputs and accumulators count rows of BLOCK values: an element has BATCH of them.
   struct Row {
-    uint32_t dst;
-    uint32_t src;
+    int32_t dst;
+    int32_t src;
+  };
+  struct Term {
+    int32_t src;
+    int32_t wgt;
   };
 
-  explicit GemmPlan(const Config& config)
-      : batch_(config.batch()), group_of_(config.depth(Memory::Acc)) {}
+  std::span<const Row> rows() const { return rows_; }
 
-  /// Does nothing if the instruction is the same as the last.
-  void prepare(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) {
-    const bool same = uops.size() == 1 && terms_.size() == 1 && terms_[0] == uops[0] &&
-                      gemm.outer == outer_ && gemm.inner == inner_ && gathers == gathers_;
-    if (!same) rebuild(gemm, uops, gathers);
-  }
-
-  /// Calls visit(origin, terms) for each group in each repeat. `origin` is added to its indices.
+  /// Calls visit(origin, terms) for each group in each repeat. Rows and terms count from the
+  /// elements that `origin` names. `first` is the instruction's first micro-op.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_group(Visit visit) const {
+  [[gnu::always_inline]] void for_each_group(const MicroOp& first, Visit visit) const {
     const auto [outer, inner] = repeats_;
     for (uint32_t o = 0; o < outer.count; ++o) {
       for (uint32_t i = 0; i < inner.count; ++i) {
-        const MicroOp origin{o * outer.dst + i * inner.dst, o * outer.src + i * inner.src,
-                             o * outer.wgt + i * inner.wgt};
-        for (const auto terms : groups_) visit(origin, terms);
+        const MicroOp origin{first.dst + o * outer.dst + i * inner.dst,
+                             first.src + o * outer.src + i * inner.src,
+                             first.wgt + o * outer.wgt + i * inner.wgt};
+        for (const Group& group : groups_) {
+          visit(MicroOp{origin.dst + group.dst, origin.src, origin.wgt},
+                std::span(terms_).subspan(group.first_term, group.terms));
+        }
       }
     }
   }
 
-  const std::array<Loop, 2>& sums() const { return sums_; }
-  std::span<const Row> rows() const { return rows_; }
-
  private:
-  void rebuild(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers);
-  void sort_loops();
-  void group(std::span<const MicroOp> uops);
+  friend class GemmPlans;
 
-  uint32_t batch_;
+  struct Group {
+    uint32_t dst;  // From the first micro-op's, wrapping.
+    uint32_t first_term;
+    uint32_t terms;
+  };
+
+  // Everything counts from the first micro-op, so the plan of a single one suits any other.
+  bool suits(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) const {
+    return uops.size() == uops_.size() && gemm.outer == outer_ && gemm.inner == inner_ &&
+           gathers == gathers_ &&
+           (uops.size() == 1 || std::memcmp(uops.data(), uops_.data(), uops.size_bytes()) == 0);
+  }
+
+  // What it was made for.
   Loop outer_;
   Loop inner_;
+  std::vector<MicroOp> uops_;
   bool gathers_ = true;
+
   std::array<Loop, 2> repeats_;
-  std::array<Loop, 2> sums_;
   std::vector<Row> rows_;
-  std::vector<MicroOp> terms_;
-  std::vector<std::span<const MicroOp>> groups_;
-  std::vector<uint32_t> group_of_;  // By destination, from 1; all zero between calls.
-  std::vector<uint32_t> cursors_;
+  std::vector<Group> groups_;
+  std::vector<Term> terms_;
+};
+
+/// Makes plans, and keeps the latest few, since a layer takes turns with a few kernels.
+class GemmPlans {
+ public:
+  explicit GemmPlans(const Config& config)
+      : batch_(config.batch()), group_of_(config.depth(Memory::Acc)) {}
+
+  /// Valid until the next call.
+  const GemmPlan& of(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers) {
+    if (!plans_[last_].suits(gemm, uops, gathers)) find(gemm, uops, gathers);
+    return plans_[last_];
+  }
+
+ private:
+  void find(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers);
+  void sort_loops(GemmPlan& plan);
+  void group(GemmPlan& plan);
+
+  uint32_t batch_;
+  std::array<GemmPlan, 8> plans_;
+  size_t last_ = 0;
+  size_t oldest_ = 0;
+
+  // While a plan is made.
+  std::vector<GemmPlan::Term> turns_;  // Of the loops that stay on one destination.
+  std::vector<uint32_t> group_of_;     // By destination, from 1; all zero between calls.
 };
 
 }  // namespace vtakit::sim

@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#define VTAKIT_UNROLLED _Pragma("GCC unroll 16")
+
 HWY_BEFORE_NAMESPACE();
 namespace vtakit::sim::HWY_NAMESPACE {
 
@@ -33,6 +35,9 @@ class Dot {
   static HWY_INLINE V words(const int8_t* values) {
     return hn::BitCast(D(), hn::LoadU(hn::Repartition<int8_t, D>(), values));
   }
+  /// Stores the words of a vector that has four int8 values in each lane: 4 / kValuesPerWord
+  /// vectors.
+  static HWY_INLINE void store_quads(V quads, int32_t* to) { hn::Store(quads, D(), to); }
   /// A word of inputs that are all `value`.
   static constexpr int32_t input_word(int8_t value) {
     return int32_t(uint8_t(value) * 0x01010101U) ^ kInputBias;
@@ -61,7 +66,9 @@ class Dot {
   using V = hn::Vec<D>;
   static constexpr size_t kValuesPerWord = 2;
   static constexpr int32_t kInputBias = 0;
-  static constexpr size_t kSumsInRegisters = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 16 : 10;
+  static constexpr size_t kSumsInRegisters = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 16
+                                             : HWY_ARCH_X86                         ? 12
+                                                                                    : 10;
 
 #if HWY_ARCH_ARM
   // GCC would compile an implicit one without NEON, and could not inline the vectors' own into it.
@@ -74,6 +81,19 @@ class Dot {
     return hn::BitCast(D(),
                        hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(), values)));
   }
+  static HWY_INLINE void store_quads(V quads, int32_t* to) {
+    // Each value goes to both bytes of a half, and a shift makes the upper one its sign.
+    alignas(16) static constexpr uint8_t kPairs[2][16]{
+        {0, 0, 1, 1, 4, 4, 5, 5, 8, 8, 9, 9, 12, 12, 13, 13},
+        {2, 2, 3, 3, 6, 6, 7, 7, 10, 10, 11, 11, 14, 14, 15, 15}};
+    const hn::Repartition<uint8_t, D> bytes;
+    VTAKIT_UNROLLED for (size_t pair = 0; pair < 2; ++pair) {
+      const auto doubled =
+          hn::TableLookupBytes(hn::BitCast(bytes, quads), hn::LoadDup128(bytes, kPairs[pair]));
+      hn::Store(hn::BitCast(D(), hn::ShiftRight<8>(hn::BitCast(Halves(), doubled))), D(),
+                to + pair * hn::MaxLanes(D()));
+    }
+  }
   static constexpr int32_t input_word(int8_t value) { return int32_t(uint16_t(value) * 0x10001U); }
   static HWY_INLINE V inputs_in(const int32_t* words) {
     const hn::Rebind<int16_t, D> halves;
@@ -84,6 +104,10 @@ class Dot {
   HWY_INLINE void add(V inputs, V weights) {
     low_ = hn::ReorderWidenMulAccumulate(D(), hn::BitCast(Halves(), inputs),
                                          hn::BitCast(Halves(), weights), low_, high_);
+#if HWY_ARCH_X86
+    // Or the compiler would put off the additions, and run out of registers for the products.
+    asm("" : "+v"(low_.raw));
+#endif
   }
   HWY_INLINE V total() const { return hn::RearrangeToOddPlusEven(low_, high_); }
 

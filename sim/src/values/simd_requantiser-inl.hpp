@@ -14,11 +14,10 @@
 #include <vector>
 
 #include "values/parameters.hpp"
+#include "values/simd_dot-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vtakit::sim::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// D is a vector of int32 that is no longer than a block.
 template <class D>
@@ -218,7 +217,7 @@ class SimdRequantiser {
       const auto within = hn::And(index, hn::Set(d, 0x0F));
       const auto part = hn::And(index, hn::Set(d, 0xF0));
       auto found = hn::Zero(d);
-      _Pragma("GCC unroll 16") for (size_t first = 0; first < sizeof aligned; first += 16) {
+      VTAKIT_UNROLLED for (size_t first = 0; first < sizeof aligned; first += 16) {
         const auto entries = hn::TableLookupBytes(hn::LoadDup128(d, aligned + first), within);
         found = hn::IfThenElse(hn::Eq(part, hn::Set(d, uint8_t(first))), entries, found);
       }

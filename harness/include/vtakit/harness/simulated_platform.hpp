@@ -36,6 +36,9 @@ struct SimulationOptions {
   std::optional<uint64_t> stall_seed;     ///< Stall every AXI channel at random.
   std::string wave_file;                  ///< Write an FST waveform, when the device ends.
   std::optional<uint64_t> power_up_seed;  ///< Start every register and memory at random values.
+
+  /// For the model's Values::Simd: one of sim::simd_targets(), in place of the best.
+  std::string instruction_set;
 };
 
 /// An instruction that has run. Times are readings of the cycle counter.
