@@ -90,4 +90,12 @@ TEST_CASE("a GEMM that assigns reads no accumulator, and may name each only once
   CHECK_THAT(multiplying(Combine::Max, 4), ContainsSubstring("error[uninitialised]"));
 }
 
+TEST_CASE("every target but vtakit refuses the extension") {
+  const std::vector<Instruction> program{{load(Memory::Param, 0, 1)}};
+  CHECK(error_of(program).empty());
+  for (const Target target : {Target::Unextended, Target::UpstreamHls, Target::UpstreamChisel}) {
+    CHECK_THAT(error_of(program, target), ContainsSubstring("error[portability]: instruction 0"));
+  }
+}
+
 }  // namespace vtakit::test
