@@ -1,5 +1,7 @@
 // What the compiler's passes do, as their listing and the programs show it.
 
+#include <numeric>
+
 #include "trial.hpp"
 #include "vtakit/ops/executable.hpp"
 
@@ -158,6 +160,17 @@ TEST_CASE("an image of three channels fills the lanes") {
        {.stride = {2}, .pad = {3}}, kToBytes);
   constexpr uint64_t kMultiplies = 32 * 32 * 64 * 3 * 7 * 7;
   CHECK(chain.estimate().cycles() < 2 * kMultiplies / Design{}.peak_macs());
+}
+
+TEST_CASE("a long vector is reduced with all lanes at work") {
+  for (const int64_t length : {160'000, 160'007}) {
+    Trial trial(0);
+    const Numbers x = trial.numbers(DType::Int8, {length});
+    const Tensor total = reduce(Reduction::Sum, trial.tensor(x));
+    trial.expect(total, {total.type(), {1}, {std::reduce(x.values.begin(), x.values.end())}});
+    CHECK(trial.chain.programs().size() == 1);
+    CHECK(trial.chain.estimate().cycles() < uint64_t(length) / 2);
+  }
 }
 
 TEST_CASE("a depthwise layer of any width stays on the device") {

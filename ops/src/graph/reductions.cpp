@@ -11,9 +11,9 @@ namespace {
 // A tree of folds, which leaves some axes with an extent of 1.
 class FoldTree {
  public:
-  // A sum ends in `type`, and takes whatever holds it on the way.
-  FoldTree(AluOp op, Tensor x, Blocking blocking, AxisSet axes, DType type)
-      : op_(op), x_(std::move(x)), blocking_(blocking), axes_(axes), type_(type) {}
+  // A sum ends in `type`, if that is named, and otherwise takes whatever holds it.
+  FoldTree(AluOp op, const Tensor& x, Blocking blocking, AxisSet axes, std::optional<DType> type)
+      : op_(op), x_(x.with_iwl({})), blocking_(blocking), axes_(axes), type_(type) {}
 
   // The columns go last, when the least is left, as their lanes are taken one at a time.
   Tensor fold() && {
@@ -23,6 +23,8 @@ class FoldTree {
     if (const auto axis = blocking_.column; axis && axes_[*axis] && x_.shape()[*axis] > 1) {
       const int64_t length = x_.shape()[*axis];
       const int64_t block = Graph::of(x_).config().block();
+      if (block > 1 && length >= kFewestBlocks * block && x_.rank() < kMaxRank)
+        return fold_by_blocks(*axis, block);
       shorten(*axis, {.outputs = ceil_div(length, block),
                       .taps = std::min(length, block),
                       .inputs = length,
@@ -34,6 +36,35 @@ class FoldTree {
 
  private:
   static constexpr int64_t kFanIn = 32;
+
+  static constexpr int64_t kFewestBlocks = 4;
+
+  // Whole blocks fold into one with all lanes at work, as if they had an axis of their own. That
+  // leaves the lanes of that one, and those of a last block that is not whole.
+  Tensor fold_by_blocks(size_t axis, int64_t block) {
+    const int64_t length = x_.shape()[axis];
+    const int64_t whole = length / block * block;
+    Shape shape = x_.shape();
+    shape[axis] = block;
+    Shape in_blocks = shape;
+    in_blocks.insert(in_blocks.begin() + ptrdiff_t(axis), whole / block);
+    Blocking moved{blocking_.row, axis + 1};
+    if (moved.row > axis) ++*moved.row;
+
+    const Tensor head = whole == length ? x_ : slice(x_, int64_t(axis), 0, whole);
+    Tensor left = Graph::reshaped(
+        FoldTree(op_, Graph::reshaped(head, in_blocks), moved, AxisSet().set(axis), std::nullopt)
+            .fold(),
+        shape);
+    if (whole != length) {
+      const Tensor tail = slice(x_, int64_t(axis), whole, length);
+      const Output as_left{.type = left.type(), .overflow = Overflow::Wrap};
+      left = concat(
+          {left, tail.type() == left.type() ? tail : elementwise(Unary::Cast, tail, as_left)},
+          int64_t(axis));
+    }
+    return FoldTree(op_, left, blocking_, axes_, type_).fold();
+  }
 
   void fold_axis(size_t axis) {
     while (x_.shape()[axis] > 1) {
@@ -60,7 +91,9 @@ class FoldTree {
     if (op_ == AluOp::Add) {
       const Wide sum = add_up(node, x_, before, {{axis, window}});
       const bool is_last = count_values(shape) == count_values(without_axes(shape, axes_));
-      x_ = node.write(sum, is_last ? type_ : sum.fits_lane() ? DType::Int32 : DType::Int64);
+      x_ = node.write(sum, is_last && type_  ? *type_
+                           : sum.fits_lane() ? DType::Int32
+                                             : DType::Int64);
       graph.describe(x_, sum.range());
     } else {
       x_ = write_like(x_, node, find_extreme(node, op_, x_, before, {{axis, window}}));
@@ -72,7 +105,7 @@ class FoldTree {
   Tensor x_;
   Blocking blocking_;
   AxisSet axes_;
-  DType type_;
+  std::optional<DType> type_;
 };
 
 // Finds the extreme, gives every other value an index past the end, and takes the least index.

@@ -3,6 +3,7 @@
 #include "graph/lane_node.hpp"
 #include "operators/division.hpp"
 #include "operators/functions.hpp"
+#include "operators/requantiser.hpp"
 #include "refuse.hpp"
 
 namespace vtakit::ops {
@@ -178,6 +179,14 @@ Wide approximate(Unary op, const Fixed& x, const Range& range, const NumberForma
   }
 }
 
+// The exact sum of the terms as a node's result, if its STORE can make that.
+std::optional<Tensor> sum_in_store(LaneNode& node, const std::vector<Scaled>& terms,
+                                   const NumberFormat& format) {
+  const auto bytes =
+      ByteFormat::of(Graph::of(terms[0].tensor).hardware(), format, -HUGE_VAL, HUGE_VAL, false);
+  return bytes ? add_in_store(node, terms, 0, 0, format, *bytes) : std::nullopt;
+}
+
 }  // namespace
 
 Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
@@ -221,6 +230,10 @@ Tensor elementwise(Binary op, const TensorOrScalar& a, const TensorOrScalar& b,
   }
 
   LaneNode node(graph, shape);
+  if (tensors.size() == 2 && (op == Binary::Add || op == Binary::Sub)) {
+    const double sign = op == Binary::Add ? 1 : -1;
+    if (auto sum = sum_in_store(node, {{tensors[0], 1}, {tensors[1], sign}}, format)) return *sum;
+  }
   const int bits = op == Binary::Mul ? BinaryFraction::bits_for(format) : BinaryFraction::kAllBits;
   const Real left = x.in_lanes(node, bits);
   const Real right = y.in_lanes(node, bits);
@@ -259,6 +272,9 @@ Tensor elementwise(Unary op, const Tensor& x, const Output& output) {
     refuse_runs_with({INT64_MIN, 0}, x, "log's operand", "the lowest value");
 
   LaneNode node(graph, x.shape());
+  if (op == Unary::Cast) {
+    if (auto cast = sum_in_store(node, {{x}}, format)) return *cast;
+  }
   const Wide y =
       approximates ? approximate(op, {node.read_lane(x), x.fraction_bits()}, graph.range(x), format)
                    : compute(op, node.read(x), format);

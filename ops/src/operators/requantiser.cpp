@@ -75,6 +75,34 @@ std::optional<requantiser::Channel> fit_shifted(const ChannelLine& line, Interva
   return is_right_at(values.lo) && is_right_at(values.hi) ? record : std::nullopt;
 }
 
+// For round(own x a + other x b + offset) + zero_point, where a and b are bytes as DRAM has them.
+std::optional<requantiser::Addition> fit_addition(double own, double other, double offset,
+                                                  int64_t zero_point, const ByteFormat& format) {
+  using namespace requantiser;
+  // An even number may as well be added before the rounding, whichever that is.
+  const int64_t last_added = zero_point - format.stored_less;
+  const auto zero = int32_t(last_added & 1);
+  double error = 0;
+  bool all_fit = true;
+  const auto fixed = [&](double number, double times, int bits) {
+    const double mantissa = std::round(std::ldexp(number, kFactorPoint));
+    error += times * std::abs(std::ldexp(mantissa, -kFactorPoint) - number);
+    all_fit = all_fit && fits_bits(mantissa, bits);
+    return all_fit ? int32_t(mantissa) : 0;
+  };
+  Addition addition{.own = fixed(own, 128, kFactorBits),
+                    .other = fixed(other, 128, kFactorBits),
+                    .offset = fixed(offset, 1, kOffset.width),
+                    .zero = zero,
+                    .narrow = format.narrow};
+  const double whole_offset = addition.offset + std::ldexp(last_added - zero, kFactorPoint);
+  if (!all_fit || error > format.tolerance || !fits_bits(whole_offset, kOffset.width)) {
+    return std::nullopt;
+  }
+  addition.offset = int32_t(whole_offset);
+  return addition;
+}
+
 }  // namespace
 
 std::optional<ByteFormat> ByteFormat::of(const Hardware& hardware, const NumberFormat& format,
@@ -109,31 +137,36 @@ std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval value
   return std::nullopt;
 }
 
-std::optional<requantiser::Addition> fit_addition(double own, double other, double offset,
-                                                  int64_t zero_point, const ByteFormat& format) {
-  using namespace requantiser;
-  // An even number may as well be added before the rounding, whichever that is.
-  const int64_t last_added = zero_point - format.stored_less;
-  const auto zero = int32_t(last_added & 1);
-  double error = 0;
-  bool all_fit = true;
-  const auto fixed = [&](double number, double times, int bits) {
-    const double mantissa = std::round(std::ldexp(number, kFactorPoint));
-    error += times * std::abs(std::ldexp(mantissa, -kFactorPoint) - number);
-    all_fit = all_fit && fits_bits(mantissa, bits);
-    return all_fit ? int32_t(mantissa) : 0;
-  };
-  Addition addition{.own = fixed(own, 128, kFactorBits),
-                    .other = fixed(other, 128, kFactorBits),
-                    .offset = fixed(offset, 1, kOffset.width),
-                    .zero = zero,
-                    .narrow = format.narrow};
-  const double whole_offset = addition.offset + std::ldexp(last_added - zero, kFactorPoint);
-  if (!all_fit || error > format.tolerance || !fits_bits(whole_offset, kOffset.width)) {
-    return std::nullopt;
+std::optional<Tensor> add_in_store(LaneNode& node, std::vector<Scaled> terms, double offset,
+                                   int32_t zero_point, const NumberFormat& format,
+                                   const ByteFormat& bytes) {
+  // From here on, the numbers count in the result's last places.
+  offset = std::ldexp(offset, format.fraction_bits());
+  for (auto& [tensor, scale] : terms)
+    scale = std::ldexp(scale, format.fraction_bits() - tensor.fraction_bits());
+
+  const auto is_byte = [](const Scaled& term) { return size_of(term.tensor.type()) == 1; };
+  const Tensor& first = terms[0].tensor;
+  std::optional<Tensor> result;
+  if (terms.size() == 2 && std::ranges::all_of(terms, is_byte)) {
+    for (const auto& [tensor, scale] : terms) offset += scale * plane_offset(tensor.type(), 0);
+    const auto addition = fit_addition(terms[0].scale, terms[1].scale, offset, zero_point, bytes);
+    if (!addition) return std::nullopt;
+    const Lane own = node.read_byte(first);
+    result = node.write_requantised({.settings = {.addition = *addition}, .adds = true},
+                                    format.type, own, node.read_byte(terms[1].tensor));
+  } else {
+    // One tensor of bytes will become a table.
+    if (terms.size() != 1 || is_byte(terms[0]) || first.type() == DType::Int64) return std::nullopt;
+    const auto fitted =
+        fit_channel({terms[0].scale, 0, offset, zero_point}, Graph::of(first).bounds(first), bytes);
+    if (!fitted) return std::nullopt;
+    result =
+        node.write_requantised({.channels = {fitted->record}, .settings = {bytes.narrow}},
+                               format.type, node.read(first).value.lane() >> fitted->first_shift);
   }
-  addition.offset = int32_t(whole_offset);
-  return addition;
+  node.finish();
+  return format.label(*result);
 }
 
 Tensor lookup(const Tensor& x, const std::array<int16_t, 256>& table, DType type) {

@@ -38,9 +38,11 @@ struct FittedChannel {
 std::optional<FittedChannel> fit_channel(const ChannelLine& line, Interval values,
                                          const ByteFormat& format);
 
-/// For round(own x a + other x b + offset) + zero_point, where a and b are bytes as DRAM has them.
-std::optional<requantiser::Addition> fit_addition(double own, double other, double offset,
-                                                  int64_t zero_point, const ByteFormat& format);
+/// Ends a node with a scaled_add(), if the STORE can do that: for two tensors of bytes, or for one
+/// that is wider. Otherwise it leaves the node as it is.
+std::optional<Tensor> add_in_store(LaneNode& node, std::vector<Scaled> terms, double offset,
+                                   int32_t zero_point, const NumberFormat& format,
+                                   const ByteFormat& bytes);
 
 /// Applies a table to a tensor of bytes, on hardware that has the extension. Entry i is the
 /// mantissa of the result for the i-th lowest of x.

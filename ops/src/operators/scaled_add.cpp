@@ -4,32 +4,6 @@
 #include "refuse.hpp"
 
 namespace vtakit::ops {
-namespace {
-
-// In the STORE, which can scale one lane or add two bytes. The terms' scales and the offset count
-// in the result's last places.
-std::optional<Tensor> add_in_store(LaneNode& node, const std::vector<Scaled>& terms, double offset,
-                                   int32_t zero_point, DType type, const ByteFormat& format) {
-  const auto is_byte = [](const Scaled& term) { return size_of(term.tensor.type()) == 1; };
-  if (terms.size() == 2 && std::ranges::all_of(terms, is_byte)) {
-    for (const auto& [tensor, scale] : terms) offset += scale * plane_offset(tensor.type(), 0);
-    const auto addition = fit_addition(terms[0].scale, terms[1].scale, offset, zero_point, format);
-    if (!addition) return std::nullopt;
-    const Lane own = node.read_byte(terms[0].tensor);
-    return node.write_requantised({.settings = {.addition = *addition}, .adds = true}, type, own,
-                                  node.read_byte(terms[1].tensor));
-  }
-  const auto& [tensor, scale] = terms[0];
-  const Interval values = Graph::of(tensor).bounds(tensor);
-  // One tensor of bytes will become a table.
-  if (terms.size() != 1 || is_byte(terms[0]) || tensor.type() == DType::Int64) return std::nullopt;
-  const auto fitted = fit_channel({scale, 0, offset, zero_point}, values, format);
-  if (!fitted) return std::nullopt;
-  return node.write_requantised({.channels = {fitted->record}, .settings = {format.narrow}}, type,
-                                node.read(tensor).value.lane() >> fitted->first_shift);
-}
-
-}  // namespace
 
 Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output& output,
                   std::optional<std::pair<double, double>> clip, int32_t zero_point) {
@@ -73,16 +47,7 @@ Tensor scaled_add(const std::vector<Scaled>& terms, double offset, const Output&
 
   LaneNode node(graph, shape);
   if (const auto bytes = ByteFormat::of(graph.hardware(), format, least, most, has_long_numbers)) {
-    std::vector<Scaled> in_places = terms;
-    for (auto& [tensor, scale] : in_places) {
-      scale = std::ldexp(scale, format.fraction_bits() - tensor.fraction_bits());
-    }
-    if (const auto result =
-            add_in_store(node, in_places, std::ldexp(offset, format.fraction_bits()), zero_point,
-                         format.type, *bytes)) {
-      node.finish();
-      return format.label(*result);
-    }
+    if (auto result = add_in_store(node, terms, offset, zero_point, format, *bytes)) return *result;
   }
 
   // All terms are added with one point, and the scales are rounded there. It lies as low as one
