@@ -12,10 +12,10 @@ namespace {
 
 int64_t value_for(const syntax::RecordField& field, nb::handle given) {
   if (field.type == syntax::RecordField::Type::Rounding) {
-    const auto found = std::ranges::find(vtakit::kRoundingNames, nb::str(given).c_str());
-    if (found != vtakit::kRoundingNames.end()) return found - vtakit::kRoundingNames.begin();
+    const auto found = std::ranges::find(kRoundingNames, nb::str(given).c_str());
+    if (found != kRoundingNames.end()) return found - kRoundingNames.begin();
     throw Error(fmt::format("{} is {}, and not one of {}", field.name, nb::repr(given).c_str(),
-                            fmt::join(vtakit::kRoundingNames, ", ")));
+                            fmt::join(kRoundingNames, ", ")));
   }
   int64_t value = 0;
   if (PyIndex_Check(given.ptr()) == 0 || !nb::try_cast(given, value) || value < field.lowest() ||

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from .errors import Error
 
-Rounding = Literal["down", "nearest", "up", "even"]
+Rounding = Literal["down", "nearest", "up", "half_even"]
 
 
 def pack_channels(
@@ -29,13 +29,13 @@ def pack_channels(
 
 def pack_settings(
     *,
-    rounding: Rounding = "even",
+    rounding: Rounding = "half_even",
     lowest: int = -128,
     highest: int = 127,
     own: int = 1 << 18,
     other: int = 1 << 18,
     offset: int = 0,
-    sum_rounding: Rounding = "even",
+    sum_rounding: Rounding = "half_even",
     sum_zero: int = 0,
     sum_lowest: int = -128,
     sum_highest: int = 127,

@@ -48,7 +48,7 @@ TEST_CASE("a wrong record, or a wrong instruction of the extension, is refused a
       {".data p\nchannel lowest=0", "2:9: expected one of bias, multiplier, shift, zero, copies"},
       {".data p\nchannel zero=1 zero=1", "2:16: zero is already set"},
       {".data p\nchannel copies=0", "2:16: copies is 0"},
-      {".data p\nsettings rounding=half", "2:19: expected one of down, nearest, up, even"},
+      {".data p\nsettings rounding=half", "2:19: expected one of down, nearest, up, half_even"},
       {".data p\n1\nchannel", "3:1: a record starts at a multiple of 8 bytes"},
       {"requant acc[0] dram=0 size=1", "1:9: there is no way to store acc"},
       {"store param[0] dram=0 size=1", "1:7: there is no way to store param"},
@@ -75,7 +75,7 @@ TEST_CASE("records round-trip, and are written by their fields where they have n
   const std::string text = test::text_of(program);
   CHECK_THAT(text,
              ContainsSubstring("  channel bias=9 multiplier=4096 shift=0 zero=0\n     1    2") &&
-                 ContainsSubstring("  settings rounding=even lowest=3 ") &&
+                 ContainsSubstring("  settings rounding=half_even lowest=3 ") &&
                  ContainsSubstring("load param[544] dram=p+2 size=2"));
   CHECK(test::difference(program, assemble(text).program).empty());
 }

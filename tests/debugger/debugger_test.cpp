@@ -111,6 +111,6 @@ TEST_CASE("the parameter buffer is shown by its fields") {
                  {"param[511] now channel bias=-5 multiplier=4096 shift=3 zero=0\n",
                   "param[512]   table, for -128 to -121: 1 2 3 4 5 6 7 -8\n",
                   "param[544]   settings rounding=up lowest=-128 highest=127 offset=0 "
-                  "sum_rounding=even sum_zero=0\n",
+                  "sum_rounding=half_even sum_zero=0\n",
                   "param[545]   settings own=262144 other=-9 sum_lowest=-128 sum_highest=127\n"});
 }

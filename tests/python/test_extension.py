@@ -14,7 +14,7 @@ ROUNDINGS = {
     "down": math.floor,
     "nearest": lambda x: math.floor(x + Fraction(1, 2)),
     "up": math.ceil,
-    "even": round,
+    "half_even": round,
 }
 ROWS, ELEMENTS, BLOCK = 4, 3, 16
 
