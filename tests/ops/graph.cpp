@@ -167,7 +167,7 @@ TEST_CASE("a long vector is reduced with all lanes at work") {
     Trial trial(0);
     const Numbers x = trial.numbers(DType::Int8, {length});
     const Tensor total = reduce(Reduction::Sum, trial.tensor(x));
-    trial.expect(total, {total.type(), {1}, {std::reduce(x.values.begin(), x.values.end())}});
+    trial.expect(total, {total.type(), {}, {std::reduce(x.values.begin(), x.values.end())}});
     CHECK(trial.chain.programs().size() == 1);
     CHECK(trial.chain.estimate().cycles() < uint64_t(length) / 2);
   }
