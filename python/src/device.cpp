@@ -21,6 +21,14 @@ SharedDevice::SharedDevice(const DeviceOptions& options, bool records_timeline)
   }
 }
 
+SharedDevice::Turn::Turn(const SharedDevice& device) : state_(*device.state_) {
+  if (device.is_abandoned()) {
+    throw Error("another thread was using this device when the process forked; open a new one");
+  }
+  ++state_.turns;
+  state_.process = getpid();
+}
+
 namespace {
 
 using SharedProgram = OnDevice<LoadedProgram>;

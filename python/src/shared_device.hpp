@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -34,9 +36,13 @@ class SharedDevice {
   Target target() const { return state_->device.target(); }
   bool operator==(const SharedDevice&) const = default;
 
+  /// Whether this process was forked in the middle of another thread's turn, which never ends here.
+  bool is_abandoned() const { return state_->turns != 0 && state_->process != getpid(); }
+
   /// Returns work(device), called without the GIL.
   template <class Work>
   auto use(Work work) const {
+    const Turn turn(*this);
     // In this order: the lock's holder takes the GIL to check for signals.
     const nb::gil_scoped_release released;
     const std::lock_guard lock(state_->mutex);
@@ -68,7 +74,20 @@ class SharedDevice {
     bool records_timeline;
     std::optional<RunRecord> last_run;
     std::recursive_mutex mutex;  // A signal handler may free a buffer in the middle of a run.
+    int turns = 0;               // Under way or awaited. The GIL guards these two.
+    pid_t process = 0;           // In which they were.
   };
+  class Turn {
+   public:
+    explicit Turn(const SharedDevice& device);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { --state_.turns; }
+
+   private:
+    State& state_;
+  };
+
   std::shared_ptr<State> state_;
 };
 
@@ -80,8 +99,9 @@ class OnDevice {
   template <class Make>
   OnDevice(const SharedDevice& device, Make make)
       : device_(device),
-        value_(device.use([&](Device& plain) { return new T(make(plain)); }),
-               [device](T* value) { device.use([value](Device&) { delete value; }); }) {}
+        value_(device.use([&](Device& plain) { return new T(make(plain)); }), [device](T* value) {
+          if (!device.is_abandoned()) device.use([value](Device&) { delete value; });
+        }) {}
 
   const SharedDevice& device() const { return device_; }
   /// For what never changes. The rest needs use().

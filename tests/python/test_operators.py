@@ -1,4 +1,5 @@
 import gc
+import multiprocessing
 import os
 import signal
 import threading
@@ -216,6 +217,41 @@ def test_tensors_keep_their_chain_and_device(draw):
         vtakit.add(y, stranger)
     with pytest.raises(vtakit.Error, match="from its chain"):
         vtakit.relu(y, device=vtakit.Device())
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_fork_in_the_middle_of_a_run_does_not_hang():
+    device = vtakit.Device()
+    small = np.ones((16, 16), np.int8)
+    large = np.ones((1024, 1024), np.int8)
+    is_over = threading.Event()
+
+    def keep_busy():
+        while not is_over.is_set():
+            vtakit.matmul(large, large, device=device)
+
+    def child():
+        assert vtakit.matmul(small, small, device=vtakit.Device())[0, 0] == 16
+        try:
+            vtakit.matmul(small, small, device=device)
+        except vtakit.Error as error:
+            os._exit(7 if "forked" in str(error) else 1)
+
+    # A fork may also fall between two runs, and then the device serves.
+    statuses = []
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(keep_busy)
+        try:
+            while 7 not in statuses and len(statuses) < 50:
+                process = multiprocessing.get_context("fork").Process(target=child)
+                process.start()
+                process.join(60)
+                statuses.append(process.exitcode)
+                process.kill()
+                assert statuses[-1] in (0, 7)
+        finally:
+            is_over.set()
+    assert 7 in statuses
 
 
 def test_threads_share_a_device(draw):
