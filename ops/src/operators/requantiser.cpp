@@ -7,6 +7,7 @@ namespace {
 
 // What docs/operators.md allows a long number that is rounded to the nearest.
 constexpr double kAllowedError = 1.0 / 256;
+constexpr double kNegligible = 1.0 / 256;  // Of that.
 
 bool fits_bits(double number, int bits) {
   const double limit = std::ldexp(1, bits - 1);
@@ -37,20 +38,22 @@ std::optional<requantiser::Channel> fit_record(const ChannelLine& line, double t
   const auto last_added = double(line.zero_point - format.stored_less);
   const auto own_zero =
       int32_t(std::clamp<double>(std::round(last_added + line.offset), -128, 127));
-  for (int32_t tried = 0; tried < 256; ++tried) {
+  std::optional<Channel> best;
+  double least_error = HUGE_VAL;
+  for (int32_t tried = 0; tried < 256 && least_error > tolerance * kNegligible; ++tried) {
     const int32_t zero = int8_t(own_zero + tried);
     const double moved = last_added - zero;  // From after the rounding to before it.
     if (format.narrow.rounding == Rounding::HalfEven && std::fmod(moved, 2) != 0) continue;
-    const double in_values = (line.offset + moved) / line.slope;
-    const double bias = std::round(line.bias + in_values);
+    const double bias = std::round(line.bias + (line.offset + moved) / line.slope);
     const double bias_error =
         std::abs(std::fma(bias - line.bias, line.slope, -line.offset - moved));
     const int reach = 1 + std::max(format.narrow.highest - zero, zero - format.narrow.lowest);
-    if (fits_bits(bias, kBiasBits) && slope_error * reach + bias_error <= tolerance) {
-      return Channel{int32_t(bias), int32_t(multiplier), shift, zero};
-    }
+    if (!fits_bits(bias, kBiasBits) || slope_error * reach + bias_error > tolerance) continue;
+    if (bias_error >= least_error) continue;
+    least_error = bias_error;
+    best = {int32_t(bias), int32_t(multiplier), shift, zero};
   }
-  return std::nullopt;
+  return best;
 }
 
 std::optional<requantiser::Channel> fit_shifted(const ChannelLine& line, Interval values, int shift,
