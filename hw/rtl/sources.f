@@ -24,7 +24,6 @@ vta_limits.sv
 vta_lite_port.sv
 vta_load.sv
 vta_loops.sv
-vta_merge_reports.sv
 vta_multiplier.sv
 vta_narrow.sv
 vta_padding.sv

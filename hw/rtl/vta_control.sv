@@ -41,6 +41,7 @@ module vta_control #(
     // As for vta_counters.
     input logic                     inp_loaded_i,
     input logic                     wgt_loaded_i,
+    input logic                     diag_loaded_i,
     input logic                     acc_loaded_i,
     input logic                     param_loaded_i,
     input logic                     uop_loaded_i,
@@ -139,6 +140,7 @@ module vta_control #(
       .running_i(running_o),
       .inp_loaded_i,
       .wgt_loaded_i,
+      .diag_loaded_i,
       .acc_loaded_i,
       .param_loaded_i,
       .uop_loaded_i,

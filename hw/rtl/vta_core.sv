@@ -117,7 +117,7 @@ module vta_core #(
   logic [31:0] inp_base, wgt_base, uop_base, acc_base, out_base;
   vta_pkg::report_t fetch_report, load_report, compute_report, store_report;
   vta_pkg::activity_t load_activity, compute_activity, store_activity;
-  logic inp_loaded, wgt_loaded, acc_loaded, param_loaded, uop_loaded, stored;
+  logic inp_loaded, wgt_loaded, diag_loaded, acc_loaded, param_loaded, uop_loaded, stored;
   logic [1:0] gemm_uops, alu_uops;
 
   vta_control #(
@@ -157,6 +157,7 @@ module vta_core #(
       .out_base_o(out_base),
       .inp_loaded_i(inp_loaded),
       .wgt_loaded_i(wgt_loaded),
+      .diag_loaded_i(diag_loaded),
       .acc_loaded_i(acc_loaded),
       .param_loaded_i(param_loaded),
       .uop_loaded_i(uop_loaded),
@@ -309,6 +310,7 @@ module vta_core #(
       .progress_o(load_progress),
       .inp_loaded_o(inp_loaded),
       .wgt_loaded_o(wgt_loaded),
+      .diag_loaded_o(diag_loaded),
       .bursts_o(bursts[2*BurstBits+:LoadPorts*BurstBits]),
       .accept_i(accept[2+:LoadPorts]),
       .beats_i(beats[2*BeatBits+:LoadPorts*BeatBits]),

@@ -9,6 +9,7 @@ module vta_counters #(
     input logic                     running_i,
     input logic                     inp_loaded_i,
     input logic                     wgt_loaded_i,
+    input logic                     diag_loaded_i,
     input logic                     acc_loaded_i,
     input logic                     param_loaded_i,
     input logic                     uop_loaded_i,
@@ -23,7 +24,8 @@ module vta_counters #(
     output logic [63:0] value_o
 );
 
-  // What one event adds: an element counts the bytes that it takes in its buffer.
+  // What one event adds: an element counts the bytes that it takes in its buffer. A record and a
+  // diagonal count their own.
   function automatic int unit(input int counter);
     case (counter)
       vta_isa_pkg::CounterInpLoadNbytes, vta_isa_pkg::CounterOutStoreNbytes: unit = Lanes;
@@ -39,7 +41,7 @@ module vta_counters #(
 
   assign events[vta_isa_pkg::CounterCycles] = 2'd1;
   assign events[vta_isa_pkg::CounterInpLoadNbytes] = 2'(inp_loaded_i);
-  assign events[vta_isa_pkg::CounterWgtLoadNbytes] = 2'(wgt_loaded_i);
+  assign events[vta_isa_pkg::CounterWgtLoadNbytes] = 2'(wgt_loaded_i || diag_loaded_i);
   assign events[vta_isa_pkg::CounterAccLoadNbytes] = 2'(acc_loaded_i || param_loaded_i);
   assign events[vta_isa_pkg::CounterUopLoadNbytes] = 2'(uop_loaded_i);
   assign events[vta_isa_pkg::CounterOutStoreNbytes] = 2'(stored_i);
@@ -58,16 +60,19 @@ module vta_counters #(
   for (genvar counter = 0; counter < vta_isa_pkg::NumCounters; counter++) begin : gen_counter
     localparam logic [63:0] Unit = 64'(unit(counter));
     localparam bit CountsRecords = counter == vta_isa_pkg::CounterAccLoadNbytes;
+    localparam bit CountsDiagonals = counter == vta_isa_pkg::CounterWgtLoadNbytes;
 
-    logic [63:0] count_q;
+    logic [63:0] count_q, step;
+
+    assign step = CountsRecords && param_loaded_i ? 64'd8
+        : CountsDiagonals && diag_loaded_i ? 64'(Block) : Unit << events[counter][1];
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni) count_q <= '0;
-      else if (running_i && events[counter] != '0)
-        count_q <= count_q + (CountsRecords && param_loaded_i ? 64'd8 : Unit << events[counter][1]);
+      else if (running_i && events[counter] != '0) count_q <= count_q + step;
     end
 
-    assign values[counter] = count_q;
+assign values[counter] = count_q;
   end
 
   assign value_o = 32'(select_i) < vta_isa_pkg::NumCounters ? values[select_i] : '0;

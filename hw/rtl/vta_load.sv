@@ -27,6 +27,7 @@ module vta_load #(
     output vta_pkg::progress_t         progress_o,
     output logic                       inp_loaded_o,   // an element has come from DRAM
     output logic                       wgt_loaded_o,
+    output logic                       diag_loaded_o,
 
     output logic [Ports*vta_pkg::BurstBits-1:0] bursts_o,
     input  logic [                   Ports-1:0] accept_i,
@@ -212,7 +213,8 @@ module vta_load #(
 
   // Every port brings its slice of every element, so one of them does the counting.
   assign inp_loaded_o = loaded[0] && is_inp;
-  assign wgt_loaded_o = loaded[0] && !is_inp;
+  assign wgt_loaded_o = loaded[0] && is_wgt;
+  assign diag_loaded_o = loaded[0] && is_diag;
 
   logic unused_bits;
   assign unused_bits = ^{loaded, indices};

@@ -20,33 +20,37 @@ module vta_status (
     output logic [vta_pkg::IndexBits-1:0] index_o
 );
 
-  vta_pkg::report_t front, back, core;
+  // The report of the lowest rank wins: a fault before a pending instruction, and then by index.
+  logic [vta_pkg::IndexBits+1:0] fetch, load, compute, store;
 
-  vta_merge_reports i_front (
-      .a_i(fetch_i),
-      .b_i(load_i),
-      .merged_o(front)
-  );
+  assign fetch = {fetch_i.fault == '0, !fetch_i.pending, fetch_i.index};
+  assign load = {load_i.fault == '0, !load_i.pending, load_i.index};
+  assign compute = {compute_i.fault == '0, !compute_i.pending, compute_i.index};
+  assign store = {store_i.fault == '0, !store_i.pending, store_i.index};
 
-  vta_merge_reports i_back (
-      .a_i(compute_i),
-      .b_i(store_i),
-      .merged_o(back)
-  );
+  // All pairs are compared at once, since two rounds of comparisons would take too long.
+  vta_pkg::report_t first, core;
 
-  vta_merge_reports i_core (
-      .a_i(front),
-      .b_i(back),
-      .merged_o(core)
-  );
+  always_comb begin
+    if (fetch < load && fetch < compute && fetch < store) first = fetch_i;
+    else if (load < compute && load < store) first = load_i;
+    else if (compute < store) first = compute_i;
+    else first = store_i;
+  end
 
-  assign running_o = core.running || flush_o;
+  // The flags are those of any of the four.
+  assign core = fetch_i | load_i | compute_i | store_i;
+
+  logic unused_bits;
+  assign unused_bits = ^{first.running, first.active, first.pending, core.fault, core.index};
+
+assign running_o = core.running || flush_o;
 
   always_ff @(posedge clk_i) begin
     was_running_o <= rst_ni && running_o;
     pending_o <= core.pending;
-    fault_o <= core_rst_no ? core.fault : '0;
-    index_o <= core.pending ? core.index : '0;
+    fault_o <= core_rst_no ? first.fault : '0;
+    index_o <= core.pending ? first.index : '0;
   end
 
   // The modules take a cycle to notice a flush, and until then may start something new.

@@ -94,7 +94,7 @@ void DecodeCache::decode_transfer(Decoded& decoded, const Transfer& transfer,
   decoded.dram_extent = transfer.y_size == 0 ? 0 : decoded.rows.end();
   decoded.counter = kCounters[size_t(memory)];
   decoded.counted = uint64_t{transfer.x_size} * transfer.y_size *
-                    config.element_bytes(memory == Memory::Out ? memory : decoded.buffer);
+                    config.element_bytes(memory == Memory::Acc8Bit ? Memory::Acc : memory);
   decoded.cost = cost;
   decoded.first_beat_mask = transfer.x_size == 1 ? 0 : decoded.cost.burst_mask;
 }

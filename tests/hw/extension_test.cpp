@@ -82,7 +82,7 @@ TEST_CASE("Diagonals replace whole weight elements") {
     }
     CHECK(rig.platform->peek(Memory::Wgt, i) == expected);
   }
-  CHECK(result.counters[Counter::WgtLoadBytes] == (4 + 3 + 3) * block * block);
+  CHECK(result.counters[Counter::WgtLoadBytes] == (4 * block + 3 + 3) * block);
 }
 
 TEST_CASE("The load module runs a LOAD of diagonals, unless it only moves tokens") {
