@@ -62,6 +62,13 @@ class Lowering {
     return tensor;
   }
 
+  std::vector<Stored> all_ports(const Node& node) const {
+    std::vector<Stored> tensors;
+    for (const Port& input : node.inputs) tensors.push_back(stored(input));
+    for (const Port& output : node.outputs) tensors.push_back(stored(output));
+    return tensors;
+  }
+
   void add_stage(std::span<const Node> nodes, ConstantTable& constants) {
     Executable::Stage& stage = made_.stages.emplace_back();
     Emitter emitter(graph_.hardware(), constants);
@@ -87,6 +94,9 @@ class Lowering {
            product->keeps_weights);
     } else if (const auto* lanes = std::get_if<LaneOp>(&node.op)) {
       emit(emitter, work_of(node, *lanes));
+    } else if (const auto* recurrent = std::get_if<RecurrentOp>(&node.op)) {
+      emit(emitter, recurrent->cell, element_extents(node.inputs[0].layout, config_),
+           {recurrent->cell, all_ports(node)});
     } else if (const auto& gather = std::get<GatherOp>(node.op); !gather.is_in_place) {
       emit(emitter, gather_of(node, gather));
     }

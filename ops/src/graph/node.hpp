@@ -7,6 +7,7 @@
 #include "codegen/contraction.hpp"
 #include "codegen/gather.hpp"
 #include "codegen/lane_work.hpp"
+#include "codegen/recurrence.hpp"
 #include "graph/knowledge.hpp"
 #include "graph/shapes.hpp"
 #include "vtakit/ops/executable.hpp"
@@ -83,9 +84,14 @@ struct GatherOp {
   bool is_in_place = false;  ///< From share_memory: it takes no instruction.
 };
 
+/// All the steps of a recurrent layer. Its ports are the CellTensors, and have their layouts.
+struct RecurrentOp {
+  Cell cell;
+};
+
 struct Node {
   /// The last two run on the host.
-  std::variant<ProductOp, LaneOp, ReduceOp, GatherOp, Rearrangement, DomainCheck> op;
+  std::variant<ProductOp, LaneOp, ReduceOp, GatherOp, RecurrentOp, Rearrangement, DomainCheck> op;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   /// The layers of a network that it belongs to: several, if it was fused.

@@ -18,6 +18,7 @@ struct OperationName {
     return std::string(kReductionNames.at(size_t(op.what)));
   }
   std::string operator()(const GatherOp& /*op*/) const { return "gather"; }
+  std::string operator()(const RecurrentOp& /*op*/) const { return "recurrence"; }
   std::string operator()(const Rearrangement& /*how*/) const { return "rearrange on the host"; }
   std::string operator()(const DomainCheck& /*check*/) const { return "check on the host"; }
 };

@@ -1,4 +1,5 @@
-// The input's product is done for all steps at once. A step then takes one product of the state,
+// The input's product is done for all steps at once. Where it can, one node then runs the steps
+// (recurrent_node.hpp). Otherwise they are unrolled here: each takes one product of the state,
 // whose weights stay on chip if they fit, and some element-wise operators.
 
 #include "vtakit/ops/recurrent.hpp"
@@ -6,6 +7,7 @@
 #include <cmath>
 
 #include "graph/graph.hpp"
+#include "operators/recurrent_node.hpp"
 #include "refuse.hpp"
 #include "vtakit/ops/operators.hpp"
 
@@ -82,6 +84,9 @@ class Unrolling {
     require_floats("the state weights", layer.state_weights, {gates * units_, units_});
     if (layer.input_bias) require_floats("the input bias", *layer.input_bias, {gates * units_});
     if (layer.state_bias) require_floats("the state bias", *layer.state_bias, {gates * units_});
+    if (layer.hidden) require_state(*layer.hidden);
+    if (layer.cell) require_state(*layer.cell);
+    if (layer.hidden) require_within_unit(*layer.hidden);
   }
 
   GateWeights state_weights(int64_t first_gate, int64_t gates) const {
@@ -94,11 +99,7 @@ class Unrolling {
   }
 
   Tensor first_state(const std::optional<Tensor>& given, const Output& format) const {
-    const Shape shape{x_.shape()[1], units_};
-    if (!given) return graph_.constant(Array(*format.type, shape)).with_iwl(format.iwl);
-    if (given->shape() != shape) {
-      refuse("a first state is {}; it must be {}", to_string(given->shape()), to_string(shape));
-    }
+    if (!given) return graph_.constant(Array(*format.type, state_shape())).with_iwl(format.iwl);
     return elementwise(Unary::Cast, *given, format);
   }
 
@@ -109,7 +110,6 @@ class Unrolling {
     const Tensor shares = weights.times(x_, layer_.scale, layer_.zero_point);
     const int64_t steps = x_.shape()[0];
     const int64_t batch = x_.shape()[1];
-    if (layer_.hidden) require_within_unit(*layer_.hidden);
     Tensor hidden = first_state(layer_.hidden, kUnitState);
     std::vector<Tensor> all;
     for (int64_t done = 0; done < steps; ++done) {
@@ -122,6 +122,14 @@ class Unrolling {
   }
 
  private:
+  Shape state_shape() const { return {x_.shape()[1], units_}; }
+
+  void require_state(const Tensor& given) const {
+    if (given.shape() == state_shape()) return;
+    refuse("a first state is {}; it must be {}", to_string(given.shape()),
+           to_string(state_shape()));
+  }
+
   // A quantised 1 may lie a step beyond, which saturates without harm.
   void require_within_unit(const Tensor& hidden) const {
     constexpr double kLimit = 1 + 1.0 / 64;
@@ -158,6 +166,7 @@ Tensor as_bytes(const Tensor& state) { return elementwise(Unary::Cast, state, kB
 RecurrentStates lstm_layer(const Tensor& x, const Recurrence& layer) {
   const Graph::Attempt attempt(x);
   const Unrolling unrolling(x, layer, 4);
+  if (auto states = add_recurrent_node(x, layer, CellKind::Lstm)) return *states;
   const GateWeights weights = unrolling.state_weights(0, 4);
   Tensor cell = unrolling.first_state(layer.cell, kWideState);
   RecurrentStates states = unrolling.run([&](const Tensor& share, const Tensor& hidden) {
@@ -182,6 +191,8 @@ RecurrentStates gru_layer(const Tensor& x, const Recurrence& layer) {
   if (layer.cell) refuse("a GRU has no cell");
   const Graph::Attempt attempt(x);
   const Unrolling unrolling(x, layer, 3);
+  const CellKind kind = layer.linear_before_reset ? CellKind::Gru : CellKind::GruResetFirst;
+  if (auto states = add_recurrent_node(x, layer, kind)) return *states;
   // Where the reset gate comes first, the third gate needs a product of its own.
   const GateWeights weights = unrolling.state_weights(0, layer.linear_before_reset ? 3 : 2);
   std::optional<GateWeights> later;

@@ -67,11 +67,15 @@ Activation swap_for_layout(Call& call, const Activation& x) {
   return call.node.integer("layout", 0) != 0 ? call.builder.transposed(x, {1, 0, 2}) : x;
 }
 
-// [directions, batch, H] in fixed point.
+// [directions, batch, H] in fixed point. None stands for zeros, which exporters like to spell out.
 std::optional<ops::Tensor> first_states(Call& call, size_t index, const Shape& shape) {
   if (!call.has(index)) return std::nullopt;
   const Activation x = swap_for_layout(call, call.floats(index));
   if (x.shape() != shape) refuse("its first states do not suit its input and weights");
+  if (call.is_constant(index)) {
+    const std::vector<double> values = call.constant(index, "first states").reals();
+    if (std::ranges::count(values, 0.0) == std::ssize(values)) return std::nullopt;
+  }
   const Format format{DType::Int32, 0x1p-15};
   return x.arrangement.apply(call.builder.compute(x, format)).with_iwl(16);
 }
