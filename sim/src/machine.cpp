@@ -189,7 +189,7 @@ class Machine::State {
         !execute<M, false>(decoded, bits, stamp, false)) [[unlikely]] {
       return false;
     }
-    queues_.give(M, tokens);
+    queues_.give(M, tokens, stamp);
     return true;
   }
 
@@ -234,7 +234,7 @@ class Machine::State {
       queues_.clock(module).join({{finished_, finished_, finished_}});
       done_ = true;
     }
-    queues_.give(module, token_bits(entry.bits, module));
+    queues_.give(module, token_bits(entry.bits, module), entry.stamp);
     queues_.pop(module);
     return true;
   }

@@ -59,10 +59,9 @@ class Queues {
       from(tokens_[queue_from_next(M)], Module(int(M) + 1));
     known[M] = stamp;
   }
-  void give(Module module, unsigned tokens) {
+  void give(Module module, unsigned tokens, Stamp stamp) {
     const auto to = [&](TokenQueue& queue, Module beyond) {
-      queue.tokens[queue.given++ % kTokenQueueDepth] = {clock(module)[module],
-                                                        clock(module)[beyond]};
+      queue.tokens[queue.given++ % kTokenQueueDepth] = {stamp, clock(module)[beyond]};
     };
     if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module)], Module::Store);
     if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module)], Module::Load);

@@ -1,9 +1,12 @@
 #include "values/dram_port.hpp"
 
+#include <utility>
+
 namespace vtakit::sim {
 
 std::optional<uint64_t> DramPort::open(Memory memory, const DramRows& rows, HostRows& host) {
-  windows_[size_t(memory)] = dram_.window(rows.address);
+  auto& [last, before] = windows_[size_t(memory)];
+  before = std::exchange(last, dram_.window(rows.address));
   host = {in_place(memory, rows.address, rows.end() - rows.address), size_t(rows.stride)};
   if (host.data != nullptr) return std::nullopt;
 

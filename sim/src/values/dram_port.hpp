@@ -18,11 +18,16 @@ class DramPort {
   /// The host may have changed the memory map.
   void forget_windows() { windows_ = {}; }
 
-  /// Null unless the window that this memory last used holds the bytes.
+  /// Null unless one of the last two windows that this memory used holds the bytes. An addition
+  /// loads from two tensors in turn.
   std::byte* in_place(Memory memory, uint64_t address, uint64_t extent) const {
-    const Dram::Window& window = windows_[size_t(memory)];
-    if (address < window.begin || address + extent > window.end) return nullptr;
-    return window.data + (address - window.begin);
+    const auto holds = [&](const Dram::Window& window) {
+      return address >= window.begin && address + extent <= window.end;
+    };
+    const auto& [last, before] = windows_[size_t(memory)];
+    if (holds(last)) [[likely]]
+      return last.data + (address - last.begin);
+    return holds(before) ? before.data + (address - before.begin) : nullptr;
   }
 
   /// Sets `host`, or returns the address of the first row that is not wholly allocated.
@@ -32,7 +37,7 @@ class DramPort {
 
  private:
   Dram& dram_;
-  std::array<Dram::Window, kMemoryNames.size()> windows_;
+  std::array<std::array<Dram::Window, 2>, kMemoryNames.size()> windows_;
   std::vector<std::byte> copy_;
 };
 

@@ -1,5 +1,6 @@
 #include "values/gemm_plan.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace vtakit::sim {
@@ -30,6 +31,7 @@ void GemmPlans::find(const Gemm& gemm, std::span<const MicroOp> uops, bool gathe
   plan.gathers_ = gathers;
   sort_loops(plan);
   group(plan);
+  merge_groups(plan);
 }
 
 // A loop becomes terms if it keeps its destination, and rows if it keeps its weights.
@@ -83,6 +85,34 @@ void GemmPlans::group(GemmPlan& plan) {
     group.terms += uint32_t(turns_.size());
   }
   for (const GemmPlan::Group& group : groups) group_of_[first.dst + group.dst] = 0;
+}
+
+// Groups that differ only in where they start share their weights too. If rows are few, such groups
+// become more of them. TVM gives each row of an image a micro-op of its own.
+void GemmPlans::merge_groups(GemmPlan& plan) const {
+  constexpr size_t kEnoughRows = 32;
+  const size_t rows = plan.rows_.size();
+  if (rows >= kEnoughRows || plan.groups_.size() == 1) return;
+  const auto terms_of = [&](const GemmPlan::Group& group) {
+    return std::span(plan.terms_).subspan(group.first_term, group.terms);
+  };
+  const auto first = terms_of(plan.groups_[0]);  // It begins at offsets of zero.
+  const auto is_like_first = [&](const GemmPlan::Group& group) {
+    const int32_t start = terms_of(group)[0].src;
+    return std::ranges::equal(terms_of(group), first, [&](GemmPlan::Term a, GemmPlan::Term b) {
+      return a.wgt == b.wgt && a.src == start + b.src;
+    });
+  };
+  if (!std::ranges::all_of(plan.groups_, is_like_first)) return;
+
+  for (const GemmPlan::Group& group : std::span(plan.groups_).subspan(1)) {
+    for (size_t i = 0; i < rows; ++i) {
+      const GemmPlan::Row row = plan.rows_[i];
+      plan.rows_.push_back(
+          {row.dst + int32_t(group.dst * batch_), row.src + terms_of(group)[0].src});
+    }
+  }
+  plan.groups_.resize(1);
 }
 
 }  // namespace vtakit::sim

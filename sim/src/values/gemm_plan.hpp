@@ -95,6 +95,7 @@ class GemmPlans {
   void find(const Gemm& gemm, std::span<const MicroOp> uops, bool gathers);
   void sort_loops(GemmPlan& plan);
   void group(GemmPlan& plan);
+  void merge_groups(GemmPlan& plan) const;
 
   uint32_t batch_;
   std::array<GemmPlan, 8> plans_;

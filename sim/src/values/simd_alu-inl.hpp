@@ -69,7 +69,7 @@ class SimdAlu {
   template <class Op, bool kHasSource>
   HWY_INLINE void update(const LoopNest& nest, std::span<const MicroOp> uops,
                          int32_t immediate) const {
-    if (uops.size() != 1) return update_any<Op, kHasSource>(nest, uops, immediate);
+    if (uops.size() != 1) return update_many<Op, kHasSource>(nest, uops, immediate);
     int32_t* to = acc_ + uops[0].dst * lanes_;
     const int32_t* from = kHasSource ? acc_ + uops[0].src * lanes_ : nullptr;
     if (nest.outer.count != 1 || nest.inner.count != 1) {
@@ -90,14 +90,16 @@ class SimdAlu {
     } while ((first += kBlock) != count);
   }
 
-  // Two loops around a single micro-op.
+  // Two loops around a single micro-op. Without a source, the order of the steps does not matter.
   template <class Op, bool kHasSource>
   HWY_NOINLINE void update_strided(const LoopNest& nest, int32_t* to, const int32_t* from,
                                    int32_t immediate) const {
     const V constant = hn::Set(D(), immediate);
     const size_t lanes = lanes_;
-    const Loop outer = nest.inner.count == 1 ? nest.inner : nest.outer;
-    const Loop inner = nest.inner.count == 1 ? nest.outer : nest.inner;
+    const bool swaps = nest.inner.count == 1 || (!kHasSource && nest.outer.dst == 1 &&
+                                                 nest.outer.count > 1 && nest.inner.dst != 1);
+    const Loop outer = swaps ? nest.inner : nest.outer;
+    const Loop inner = swaps ? nest.outer : nest.inner;
     const bool is_dense = inner.dst == 1 && (!kHasSource || inner.src == 1);
     const size_t runs = is_dense ? 1 : inner.count;
     const size_t count = is_dense ? inner.count * lanes : lanes;
@@ -111,8 +113,15 @@ class SimdAlu {
   }
 
   template <class Op, bool kHasSource>
-  HWY_NOINLINE void update_any(const LoopNest& nest, std::span<const MicroOp> uops,
-                               int32_t immediate) const {
+  HWY_NOINLINE void update_many(const LoopNest& nest, std::span<const MicroOp> uops,
+                                int32_t immediate) const {
+    constexpr uint32_t kLongLoops = 16;
+    if (!kHasSource && nest.outer.count * nest.inner.count >= kLongLoops) {
+      for (const MicroOp& uop : uops) {
+        update_strided<Op, kHasSource>(nest, acc_ + uop.dst * lanes_, nullptr, immediate);
+      }
+      return;
+    }
     const V constant = hn::Set(D(), immediate);
     const size_t lanes = lanes_;
     const Loop outer = nest.outer;

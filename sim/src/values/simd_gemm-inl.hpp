@@ -106,6 +106,10 @@ class SimdGemm {
   template <size_t kRows, size_t kWays>
   class Sums {
    public:
+#if HWY_ARCH_ARM
+    HWY_INLINE Sums() {}  // As for Dot.
+#endif
+
     // Not by a constructor: its loop would keep the array out of the registers.
     HWY_INLINE void clear() {
       VTAKIT_UNROLLED for (size_t r = 0; r < kAllRows; ++r) {
