@@ -1,8 +1,11 @@
 // The module's time, interrupt, reset and bus errors, seen from the processor.
 
+#include <numeric>
+
 #include "platform.hpp"
 #include "vtakit/driver/mmio.hpp"
 #include "vtakit/isa/builder.hpp"
+#include "vtakit/isa/requantiser.hpp"
 #include "vtakit/sim/estimate.hpp"
 
 namespace {
@@ -66,6 +69,35 @@ void check_freed_memory(platform::System& system) {
   require(false, "a store to freed memory faults");
 }
 
+// Pools two inputs and their filled frame through a diagonal of ones, and halves the result.
+void check_extension(platform::System& system) {
+  Device device = system.open_device();
+  const Config config = device.config();
+  std::vector<int8_t> bytes(size_t{3} * config.lanes(), 1);
+  std::iota(bytes.begin() + config.lanes(), bytes.end(), int8_t{-20});
+  std::vector records(config.depth(Memory::Param),
+                      requantiser::Channel{.bias = 1, .shift = 1, .zero = 3}.pack());
+  std::ranges::copy(requantiser::Settings{{Rounding::Down}}.pack(), records.end() - 2);
+  const Buffer data = device.upload(bytes);
+  const Buffer parameters = device.upload(records);
+  const Buffer out = device.allocate(config.lanes());
+
+  Builder builder;
+  builder.load(Memory::Diagonal, 0, {data.address()});
+  builder.load(Memory::Param, 0, {parameters.address(), config.depth(Memory::Param)});
+  builder.load_filled(0, {data.address() + config.lanes(), 2}, {.left = 1}, 5);
+  builder.gemm({.uops = {MicroOp{}}}, Combine::Assign);
+  builder.gemm({.uops = {MicroOp{.src = 1}}, .inner = {.count = 2, .src = 1}}, Combine::Max);
+  builder.store({out.address()}, 0, Requantise{});
+  const Program program = builder.finish();
+  require(device.run(program).counters == sim::estimate({}, program), "the counters are right");
+  const std::vector<int8_t> results = out.read<int8_t>();
+  for (size_t lane = 0; lane < config.lanes(); ++lane) {
+    const int highest = std::max<int>(5, bytes[size_t{2} * config.lanes() + lane]);
+    require(results[lane] == (highest + 1) / 2 + 3, "the extension gives the right bytes");
+  }
+}
+
 void check_bad_accesses(platform::System& system) {
   const auto is_accepted = [&](uint32_t offset, size_t bytes) {
     uint64_t data = 0;
@@ -86,7 +118,9 @@ int sc_main(int /*argc*/, char** /*argv*/) {
     check_time_and_interrupt(system);
     check_bad_accesses(system);
     check_freed_memory(system);
+    check_extension(system);
     system.memory.grants_dmi = false;
+    check_extension(system);
     check_freed_memory(system);
     ended = true;
   });
