@@ -63,20 +63,21 @@ class Executor {
     }
   }
 
-  /// Returns the element of DRAM at which it starts, or nothing if it is out of range.
+  static constexpr uint64_t kOutOfRange = UINT64_MAX;  // An optional would pass through memory.
+
+  /// Returns the element of DRAM at which it starts, or kOutOfRange.
   template <Module M>
-  [[gnu::always_inline]] std::optional<uint32_t> run_transfer(Decoded& decoded,
-                                                              const RawInstruction& bits,
-                                                              Actor actor) {
+  [[gnu::always_inline]] uint64_t run_transfer(Decoded& decoded, const RawInstruction& bits,
+                                               Actor actor) {
     const Memory memory = M == Module::Store ? Memory::Out : decoded.memory;
     Transfer& transfer = M == Module::Store ? static_cast<Transfer&>(decoded.store) : decoded.load;
     const Range range{kFixedSlot<Field::SramBase>.get(bits), decoded.sram_count};
     if (range.first > decoded.last_sram_base) [[unlikely]] {
       refuse_index(actor.stamp, decoded.buffer, range.first + transfer.sram_count() - 1);
-      return std::nullopt;
+      return kOutOfRange;
     }
     const bool requantises = M == Module::Store && decoded.store.requantise;
-    if (requantises && !requantiser_reads_fit(decoded.store, actor.stamp)) return std::nullopt;
+    if (requantises && !requantiser_reads_fit(decoded.store, actor.stamp)) return kOutOfRange;
     const uint64_t element =
         uint64_t{kFixedSlot<Field::DramBase>.get(bits)} + base_elements_[size_t(memory)];
     transfer.sram_base = range.first;
@@ -85,7 +86,7 @@ class Executor {
                   size_t(decoded.rows.stride)};
     if (host.data == nullptr) [[unlikely]] {
       const auto opened = open(decoded, address, actor.stamp);
-      if (!opened) return std::nullopt;
+      if (!opened) return kOutOfRange;
       host = *opened;
     }
     show(actor.stamp);
@@ -109,7 +110,7 @@ class Executor {
     } else if (computes()) {
       datapath_->load(decoded.load, host);
     }
-    return uint32_t(element);
+    return element;
   }
 
   /// Shows an instruction to the inspector.

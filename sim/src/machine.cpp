@@ -263,9 +263,10 @@ class Machine::State {
       return true;
     }
     if (decoded.kind == Decoded::Kind::Transfer) [[likely]] {
-      if (const auto element = executor_.run_transfer<M>(decoded, bits, actor)) [[likely]] {
+      const uint64_t element = executor_.run_transfer<M>(decoded, bits, actor);
+      if (element != Executor::kOutOfRange) [[likely]] {
         time(decoded.identity, decoded.cost,
-             *element * decoded.element_beats & decoded.first_beat_mask);
+             uint32_t(element) * decoded.element_beats & decoded.first_beat_mask);
         return true;
       }
     } else if (decoded.kind == Decoded::Kind::Illegal) {

@@ -30,6 +30,7 @@ class Queues {
     std::array<Token, kTokenQueueDepth> tokens;
 
     uint32_t size() const { return given - taken; }
+    void push(Token token) { tokens[given++ % kTokenQueueDepth] = token; }
     /// The oldest is 0.
     const Token& operator[](uint32_t i) const { return tokens[(taken + i) % kTokenQueueDepth]; }
   };
@@ -59,12 +60,12 @@ class Queues {
       from(tokens_[queue_from_next(M)], Module(int(M) + 1));
     known[M] = stamp;
   }
-  void give(Module module, unsigned tokens, Stamp stamp) {
-    const auto to = [&](TokenQueue& queue, Module beyond) {
-      queue.tokens[queue.given++ % kTokenQueueDepth] = {stamp, clock(module)[beyond]};
-    };
-    if ((tokens & kPushPrev) != 0) to(tokens_[queue_to_prev(module)], Module::Store);
-    if ((tokens & kPushNext) != 0) to(tokens_[queue_to_next(module)], Module::Load);
+  [[gnu::always_inline]] void give(Module module, unsigned tokens, Stamp stamp) {
+    const Clock& known = clock(module);
+    if ((tokens & kPushPrev) != 0)
+      tokens_[queue_to_prev(module)].push({stamp, known[Module::Store]});
+    if ((tokens & kPushNext) != 0)
+      tokens_[queue_to_next(module)].push({stamp, known[Module::Load]});
   }
 
   Clock& clock(Module module) { return clocks_[size_t(module)]; }

@@ -57,7 +57,8 @@ class Hazards {
   /// By module M: load writes Inp and Wgt, and compute the others.
   template <Module M>
   [[gnu::always_inline]] void write(Memory buffer, Range range, Actor actor) {
-    Shared& shared = shared_of(buffer);
+    // Inp and Wgt stand at their own numbers, which saves load a step.
+    Shared& shared = M == Module::Load ? buffers_[size_t(buffer)] : shared_of(buffer);
     const Stamp known = (*actor.clock)[M == Module::Load ? Module::Compute : Module::Store];
     if (!irregular_ && !actor.overtakes && shared.reads.trail.is_over(range, known)) [[likely]] {
       return shared.writes.trail.mark(range, actor.stamp);

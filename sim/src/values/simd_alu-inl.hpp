@@ -26,7 +26,7 @@ class SimdAlu {
  public:
   explicit SimdAlu(Buffers& buffers) : acc_(buffers.accumulators()), lanes_(buffers.lanes()) {}
 
-  HWY_INLINE void reset(const LoopNest& nest, std::span<const MicroOp> uops) const {
+  HWY_NOINLINE void reset(const LoopNest& nest, std::span<const MicroOp> uops) const {
     update<Reset, false>(nest, uops, 0);
   }
 

@@ -53,16 +53,14 @@ class SimdBuffers {
   int32_t* accumulators() { return acc_.get(); }
   const Diagonals& diagonals() const { return diagonals_; }
 
+  // Only the commonest loads are inline, since tiny ones pay for every register that is saved.
   HWY_INLINE void load(const Load& load, HostRows from) {
-    switch (load.memory) {
-      case Memory::Inp: return load_rows<copy_inputs>(load, from, inp_.get(), batch_ * kRowWords);
-      case Memory::Wgt:
-        if (diagonals_.are_in_use()) diagonals_.forget(load);
-        return load_rows<copy_weights>(load, from, wgt_.get(), kTileWords);
-      case Memory::Diagonal: return load_diagonals(load, from);
-      case Memory::Acc: return load_rows<copy_words>(load, from, acc_.get(), lanes_);
-      default: return load_rows<widen_bytes>(load, from, acc_.get(), lanes_);
+    if (load.memory == Memory::Inp) [[likely]] {
+      return load_rows<copy_inputs>(load, from, inp_.get(), batch_ * kRowWords);
     }
+    if (load.memory != Memory::Wgt) return load_others(load, from);
+    if (diagonals_.are_in_use()) return load_over_diagonals(load, from);
+    load_rows<copy_weights>(load, from, wgt_.get(), kTileWords);
   }
 
   HWY_INLINE void store(const Transfer& store, HostRows to) const {
@@ -129,6 +127,19 @@ class SimdBuffers {
         },
         [&](uint32_t index, uint32_t y)
             HWY_ATTR { kCopy(values + y * from.stride, buffer + index * element_words, count); });
+  }
+
+  HWY_NOINLINE void load_others(const Load& load, HostRows from) {
+    switch (load.memory) {
+      case Memory::Diagonal: return load_diagonals(load, from);
+      case Memory::Acc: return load_rows<copy_words>(load, from, acc_.get(), lanes_);
+      default: return load_rows<widen_bytes>(load, from, acc_.get(), lanes_);
+    }
+  }
+
+  HWY_NOINLINE void load_over_diagonals(const Load& load, HostRows from) {
+    diagonals_.forget(load);
+    load_tile<copy_weights>(load, from, wgt_.get(), kTileWords);
   }
 
   // The whole matrices are kept too, for a GEMM that mixes them with others.

@@ -40,8 +40,17 @@ class SimdGemm {
 
   /// For any GEMM but a reset.
   HWY_INLINE void run(const Gemm& gemm, std::span<const MicroOp> uops) {
-    const Diagonals& diagonals = buffers_.diagonals();
-    if (diagonals.are_in_use() && diagonals.serve(gemm, uops)) return run_diagonal(gemm, uops);
+    if (buffers_.diagonals().are_in_use()) return run_diagonal_or_whole(gemm, uops);
+    run_whole(gemm, uops);
+  }
+
+ private:
+  HWY_NOINLINE void run_diagonal_or_whole(const Gemm& gemm, std::span<const MicroOp> uops) {
+    if (buffers_.diagonals().serve(gemm, uops)) return run_diagonal(gemm, uops);
+    run_whole(gemm, uops);
+  }
+
+  HWY_INLINE void run_whole(const Gemm& gemm, std::span<const MicroOp> uops) {
     if (uops.size() == 1 && gemm.combine == Combine::Add) {
       if (gemm.outer.count == 1 && gemm.inner.count == 1)
         return multiply_into_one<true>(gemm, uops[0]);
@@ -51,7 +60,6 @@ class SimdGemm {
     run_planned(gemm, uops);
   }
 
- private:
   // One group of a plan, and what its offsets count from.
   struct Work {
     const int32_t* inputs;
@@ -210,7 +218,7 @@ class SimdGemm {
     }
   }
 
-  HWY_NOINLINE void run_diagonal(const Gemm& gemm, std::span<const MicroOp> uops) {
+  HWY_INLINE void run_diagonal(const Gemm& gemm, std::span<const MicroOp> uops) {
     constexpr size_t kRows = 4;
     const GemmPlan& plan = plans_.of(gemm, uops, gemm.combine != Combine::Assign);
     const std::span<const Row> rows = plan.rows();
