@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "graph/graph.hpp"
 #include "vtakit/ops/operators.hpp"
@@ -95,10 +94,11 @@ class RoundedLayer {
       return false;
     }
     if (features_ > kMostFeatures || reach_ > UINT16_MAX) return false;
-    // A NaN fails this too.
-    return std::ranges::all_of(std::views::iota(int64_t{0}, gates_ * units_), [&](int64_t row) {
-      return input_bound(row) + state_bound(row) < kLargestArgument;
-    });
+    for (int64_t row = 0; row < gates_ * units_; ++row) {
+      const double bound = input_bound(row) + state_bound(row);
+      if (std::isnan(bound) || bound >= kLargestArgument) return false;
+    }
+    return true;
   }
 
   RecurrentStates add() && {
