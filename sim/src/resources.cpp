@@ -9,7 +9,8 @@ namespace vtakit::sim {
 namespace {
 
 constexpr double kQueueBram = 7.5;
-constexpr uint32_t kGemmSlices = 208;
+constexpr uint32_t kSlices = 220;
+constexpr uint32_t kCopyBits = 25;  // Of each accumulator, for STORE.
 
 // A BRAM18 holds 2048 words of 9 bits, or fewer and wider ones down to 512.
 double ram(uint32_t depth, uint32_t bits) {
@@ -30,9 +31,11 @@ Resources estimate_resources(const Design& design) {
 
   const double bank = ram(config.depth(Memory::Inp), 8 * lanes) +
                       ram(config.depth(Memory::Wgt), 8 * block * block / banks) +
-                      ram(bank_depth, 32 * lanes) + ram(bank_depth, 8 * lanes);
+                      ram(bank_depth, 32 * lanes) + ram(bank_depth, kCopyBits * lanes);
+  // MUL and the requantiser take three slices a lane, and GEMM as many of the rest as it can use.
+  const uint32_t fixed = 3 * (std::min(lanes, 4U) + std::min(lanes, design.bus_bits / 8));
   return {kQueueBram + ram(config.depth(Memory::Uop), 32) + banks * bank,
-          3 * std::min(lanes, 4U) + block * std::min(banks * lanes / 2, kGemmSlices / block)};
+          fixed + block * std::min(banks * lanes / 2, (kSlices - fixed) / block)};
 }
 
 }  // namespace vtakit::sim

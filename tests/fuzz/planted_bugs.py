@@ -61,14 +61,15 @@ BUGS = [
     Bug(
         "A full token queue looks empty",
         "tokens",
-        "available_o = count_q != '0",
-        "available_o = count_q[LogDepth-1:0] != '0",
+        "available_o <= give_i ||",
+        "available_o <= give_i ? !(&count_q[LogDepth-1:0]) :",
     ),
     Bug(
         "A token is lost when one is given and one taken in the same cycle",
         "tokens",
-        "(give_i != take_i) count_q <= give_i ?",
-        "(give_i || take_i) count_q <= !take_i ?",
+        "if (give_i != take_i) begin",
+        "if (give_i && take_i) begin count_q <= count_q - 1'b1; available_o <= count_q != 1;"
+        " end else if (give_i != take_i) begin",
     ),
     Bug(
         "Outer iterations pair within one bank",
@@ -88,6 +89,36 @@ BUGS = [
         "if (!rst_ni) fault_o <= 1'b0;\n    else if",
         "if",
         hidden_by_zeros=True,
+    ),
+    Bug(
+        "A sum saturates only outside 25 bits",
+        "pkg",
+        "accumulator[31:23] != {9{accumulator[31]}}",
+        "accumulator[31:24] != {8{accumulator[31]}}",
+    ),
+    Bug(
+        "Rounding to even sends every half up",
+        "narrow",
+        "value[1] && (value[0] || value[2])",
+        "value[1]",
+    ),
+    Bug(
+        "The addends move on while WREADY is low",
+        "requantiser",
+        "if (enable_i) begin\n        waiting_addends_q",
+        "begin\n        waiting_addends_q",
+    ),
+    Bug(
+        "A new row does not return to the first block of channels",
+        "store_walk",
+        "end else if (scales_step == vta_isa_pkg::StepElement) begin",
+        "end else if (1'b0) begin",
+    ),
+    Bug(
+        "A diagonal's second half goes to the index of the last weights",
+        "load",
+        "is_diag ? indices[0+:LogWgtDepth] : indices",
+        "indices",
     ),
     Bug(
         "The core never comes to rest after a fault",
