@@ -8,7 +8,8 @@
 // What STORE needs of every lane is also written to a second memory, which only STORE reads.
 module vta_bank #(
     parameter int Lanes = 16,
-    parameter int LogRows = 11
+    parameter int LogRows = 11,
+    localparam int CopyBits = vta_pkg::CopyBits
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -33,9 +34,9 @@ module vta_bank #(
     input logic [32*Lanes-1:0] fill_data_i,
 
     // STORE, at any time.
-    input  logic                out_read_i,
-    input  logic [ LogRows-1:0] out_row_i,
-    output logic [32*Lanes-1:0] out_data_o
+    input  logic                      out_read_i,
+    input  logic [       LogRows-1:0] out_row_i,
+    output logic [CopyBits*Lanes-1:0] out_data_o
 );
 
   logic forward_valid_q, forward_update_q, execute_update_q, write_update_q, written_update_q;
@@ -86,7 +87,8 @@ module vta_bank #(
 
   logic write;
   logic [LogRows-1:0] write_row;
-  logic [32*Lanes-1:0] write_data, copies;
+  logic [32*Lanes-1:0] write_data;
+  logic [CopyBits*Lanes-1:0] copies;
 
   assign write = fill_i || write_update_q;
   assign write_row = write_update_q ? write_row_q : fill_row_i;
@@ -94,7 +96,7 @@ module vta_bank #(
 
   always_comb begin
     for (int lane = 0; lane < Lanes; lane++) begin
-      copies[32*lane+:32] = vta_pkg::copy_of(write_data[32*lane+:32]);
+      copies[CopyBits*lane+:CopyBits] = vta_pkg::copy_of(write_data[32*lane+:32]);
     end
   end
 
@@ -112,7 +114,7 @@ module vta_bank #(
   );
 
   vta_ram #(
-      .Width(32 * Lanes),
+      .Width(CopyBits * Lanes),
       .LogDepth(LogRows)
   ) i_out_buffer (
       .clk_i,

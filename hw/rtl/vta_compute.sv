@@ -13,7 +13,8 @@ module vta_compute #(
     parameter int Banks = 1,
     parameter int BusBytes = 8,
     parameter int GemmDsps = 208,
-    localparam int Lanes = Batch * Block
+    localparam int Lanes = Batch * Block,
+    localparam int OutBits = vta_pkg::CopyBits * Lanes
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -47,7 +48,7 @@ module vta_compute #(
     // For the store module.
     input  logic                                    out_read_i,
     input  logic                  [LogAccDepth-1:0] out_index_i,
-    output logic                  [   32*Lanes-1:0] out_data_o,
+    output logic                  [    OutBits-1:0] out_data_o,
     output vta_pkg::param_write_t                   param_o
 );
 

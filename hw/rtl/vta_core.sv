@@ -288,7 +288,7 @@ module vta_core #(
   logic [Banks*8*Lanes-1:0] inputs;
   logic [8*Block*Block-1:0] weights;
   logic [LogAccDepth-1:0] out_index;
-  logic [32*Lanes-1:0] out_data;
+  logic [vta_pkg::CopyBits*Lanes-1:0] out_data;
   vta_pkg::param_write_t param;
 
   vta_load #(

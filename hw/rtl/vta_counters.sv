@@ -72,7 +72,7 @@ module vta_counters #(
       else if (running_i && events[counter] != '0) count_q <= count_q + step;
     end
 
-assign values[counter] = count_q;
+    assign values[counter] = count_q;
   end
 
   assign value_o = 32'(select_i) < vta_isa_pkg::NumCounters ? values[select_i] : '0;

@@ -8,7 +8,8 @@ module vta_datapath #(
     parameter int MulLanes = 4,
     parameter int GemmDsps = 208,
     localparam int Lanes = Batch * Block,
-    localparam int LogRows = LogAccDepth - $clog2(Banks)
+    localparam int LogRows = LogAccDepth - $clog2(Banks),
+    localparam int OutBits = vta_pkg::CopyBits * Lanes
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -32,7 +33,7 @@ module vta_datapath #(
 
     input  logic                   out_read_i,
     input  logic [LogAccDepth-1:0] out_index_i,
-    output logic [   32*Lanes-1:0] out_data_o
+    output logic [    OutBits-1:0] out_data_o
 );
 
   // A GEMM reads its accumulator this late, to meet its sums in the execute stage.
@@ -45,7 +46,8 @@ module vta_datapath #(
     logic [GemmDelay-1:0] gemm_valid_q;
     logic [GemmDelay*LogRows-1:0] gemm_rows_q;
     logic [LogRows-1:0] row;
-    logic [32*Lanes-1:0] sums, bank_operand, out_data;
+    logic [32*Lanes-1:0] sums, bank_operand;
+    logic [OutBits-1:0] out_data;
     logic bank_busy;
 
     assign row = rows_i[LogRows*bank+:LogRows];

@@ -196,19 +196,16 @@ package vta_pkg;
   } addition_t;
 
   // What STORE needs of an accumulator: its low byte, and its value saturated to 24 bits. Both
-  // follow from the low 23 bits, the sign, and whether it lies outside 24 bits. Synthesis trims the
-  // rest of the word.
-  function automatic logic [31:0] copy_of(input logic [31:0] accumulator);
-    logic outside;
-    outside = accumulator[31:23] != {9{accumulator[31]}};
-    copy_of = {accumulator[31], 7'b0, outside, accumulator[22:0]};
+  // follow from the sign, whether it lies outside 24 bits, and the low 23 bits.
+  localparam int CopyBits = 25;
+
+  function automatic logic [CopyBits-1:0] copy_of(input logic [31:0] accumulator);
+    copy_of = {accumulator[31], accumulator[31:23] != {9{accumulator[31]}}, accumulator[22:0]};
   endfunction
 
-  // verilator lint_off UNUSEDSIGNAL
-  function automatic logic [23:0] saturated(input logic [31:0] copy);
-    saturated = {copy[31], copy[23] ? {23{!copy[31]}} : copy[22:0]};
+  function automatic logic [23:0] saturated(input logic [CopyBits-1:0] copy);
+    saturated = {copy[24], copy[23] ? {23{!copy[24]}} : copy[22:0]};
   endfunction
-  // verilator lint_on UNUSEDSIGNAL
 
   // Shifts a signed number right, and fits it into `bits` bits so that it still rounds and clamps
   // as it would have. The lowest bit is set if any bit was lost below it. The bit beside the sign

@@ -11,7 +11,8 @@ module vta_requantiser #(
     parameter int Lanes = 16,
     parameter int Block = 16,
     parameter int BeatBytes = 8,
-    localparam int LogLanes = $clog2(Lanes)
+    localparam int LogLanes = $clog2(Lanes),
+    localparam int CopyBits = vta_pkg::CopyBits
 ) (
     input logic clk_i,
     input logic enable_i,
@@ -24,11 +25,11 @@ module vta_requantiser #(
     input logic uses_table_i,
 
     // Stage 0. An element's addends come in the cycle after its sums, and both serve all its beats.
-    input logic [32*Lanes-1:0] copies_i,
-    input logic                has_sums_i,
-    input logic                has_addends_i,
-    input logic [LogLanes-1:0] first_lane_i,   // of the beat, in its element
-    input logic [         4:0] block_i,        // of channels
+    input logic [CopyBits*Lanes-1:0] copies_i,
+    input logic                      has_sums_i,
+    input logic                      has_addends_i,
+    input logic [      LogLanes-1:0] first_lane_i,   // of the beat, in its element
+    input logic [               4:0] block_i,        // of channels
 
     output logic [8*BeatBytes-1:0] beat_o  // RequantiserLatency stages later
 );
@@ -89,15 +90,15 @@ module vta_requantiser #(
       .addition_o(addition)
   );
 
-  logic [32*Lanes-1:0] sums_q;
+  logic [32*Lanes-1:0] sums_q;  // in whole words, so that choosing a beat is a plain multiplexer
   logic [8*Lanes-1:0] addends_q;
   logic [LogLanes-1:0] sums_beat_q, addends_beat_q;
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      if (has_sums_i) sums_q <= copies_i;
-      if (has_addends_i) begin
-        for (int lane = 0; lane < Lanes; lane++) addends_q[8*lane+:8] <= copies_i[32*lane+:8];
+      for (int lane = 0; lane < Lanes; lane++) begin
+        if (has_sums_i) sums_q[32*lane+:32] <= 32'(copies_i[CopyBits*lane+:CopyBits]);
+        if (has_addends_i) addends_q[8*lane+:8] <= copies_i[CopyBits*lane+:8];
       end
       addends_beat_q <= sums_beat_q;
       sums_beat_q <= first_lane_i >> $clog2(BeatBytes);
@@ -119,7 +120,7 @@ module vta_requantiser #(
     vta_scale_lane i_scale (
         .clk_i,
         .enable_i,
-        .copy_i(sums_q[32*(BeatBytes*sums_beat_q+lane)+:32]),
+        .copy_i(sums_q[32*(BeatBytes*sums_beat_q+lane)+:CopyBits]),
         .channel_i(gen_bank[lane%Banks].channel),
         .rounding_i(rounding),
         .lowest_i(lowest),

@@ -9,8 +9,8 @@ module vta_scale_lane (
     input logic clk_i,
     input logic enable_i,
 
-    input logic [31:0] copy_i,    // of an accumulator, as vta_pkg::copy_of makes it
-    input logic [63:0] channel_i, // its record
+    input logic [vta_pkg::CopyBits-1:0] copy_i,    // of an accumulator
+    input logic [                 63:0] channel_i, // its record
 
     input logic [1:0] rounding_i,
     input logic [7:0] lowest_i,

@@ -44,7 +44,7 @@ module vta_status (
   logic unused_bits;
   assign unused_bits = ^{first.running, first.active, first.pending, core.fault, core.index};
 
-assign running_o = core.running || flush_o;
+  assign running_o = core.running || flush_o;
 
   always_ff @(posedge clk_i) begin
     was_running_o <= rst_ni && running_o;

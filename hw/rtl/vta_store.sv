@@ -8,7 +8,8 @@ module vta_store #(
     parameter int Lanes = 16,
     parameter int Block = 16,
     parameter int LogAccDepth = 11,
-    parameter int BusBytes = 8
+    parameter int BusBytes = 8,
+    localparam int OutBits = vta_pkg::CopyBits * Lanes
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -22,7 +23,7 @@ module vta_store #(
 
     output logic                   out_read_o,
     output logic [LogAccDepth-1:0] out_index_o,
-    input  logic [   32*Lanes-1:0] out_data_i,
+    input  logic [    OutBits-1:0] out_data_i,
 
     input vta_pkg::param_write_t param_i,
 
@@ -165,9 +166,9 @@ module vta_store #(
   );
 
   function automatic logic [8*BeatBytes-1:0] low_bytes(input logic [LogLanes-1:0] beat);
-    for (int lane = 0; lane < BeatBytes; lane++) begin
-      low_bytes[8*lane+:8] = out_data_i[32*(BeatBytes*beat+lane)+:8];
-    end
+    logic [8*Lanes-1:0] all;
+    for (int lane = 0; lane < Lanes; lane++) all[8*lane+:8] = out_data_i[vta_pkg::CopyBits*lane+:8];
+    low_bytes = all[8*BeatBytes*beat+:8*BeatBytes];
   endfunction
 
   task automatic offer(input logic [8*BeatBytes-1:0] bytes, input logic [TagBits-1:0] tag);

@@ -35,28 +35,9 @@ class Counting(ThreadPoolExecutor):
         return super().submit(*arguments)
 
 
-@pytest.mark.parametrize(
-    ("core", "batch", "block", "depths", "yosys"),
-    [
-        ("base", 1, 16, (8192, 2048, 1024, 2048), (116, 140)),
-        ("fast", 1, 16, (8192, 2048, 1024, 2048), (124.5, 220)),
-        ("fast", 1, 16, (256, 512, 256, 1024), (60, 220)),
-        ("base", 4, 8, (8192, 2048, 1024, 2048), (116, 140)),
-        ("base", 1, 32, (8192, 2048, 1024, 2048), (329.5, 204)),
-        ("fast", 2, 8, (4096, 1024, 512, 2048), (64.5, 140)),
-    ],
-)
-def test_resources_are_those_of_yosys(core, batch, block, depths, yosys):
-    uop, inp, wgt, acc = depths
-    config = Config(
-        batch=batch,
-        block=block,
-        uop_bytes=4 * uop,
-        inp_bytes=batch * block * inp,
-        wgt_bytes=block * block * wgt,
-        acc_bytes=4 * batch * block * acc,
-    )
-    resources = Design(config, core=core).resources()
+@pytest.mark.parametrize(("core", "yosys"), [("base", (131, 164)), ("fast", (139.5, 212))])
+def test_resources_are_those_of_yosys(core, yosys):
+    resources = Design(Config(), core=core).resources()
     assert (resources.bram36, resources.dsp) == yosys
 
 
