@@ -77,6 +77,10 @@ Tensor binary(Binary op, const TensorOrScalar& a, const TensorOrScalar& b, const
   return elementwise(op, a, b, output);
 }
 Tensor unary(Unary op, const Tensor& x, const Output& output) { return elementwise(op, x, output); }
+Tensor normalised(const Tensor& x, const Channels& gain, const Channels& bias, double epsilon,
+                  int64_t axis, const Output& output) {
+  return layer_norm(x, {gain, bias, epsilon, axis}, output);
+}
 
 void make_output(Output* self, const std::optional<NumPyType>& dtype, std::optional<int> iwl,
                  std::optional<Rounding> rounding, std::optional<Overflow> overflow) {
@@ -137,6 +141,8 @@ void bind_operators(nb::module_& m) {
   def(m, "max_pool", max_pool);
   def(m, "max_pool_with_argmax", max_pool_with_argmax);
   def(m, "average_pool", average_pool);
+  def(m, "softmax", softmax);
+  def(m, "layer_norm", normalised);
   def(m, "reshape", reshape);
   def(m, "squeeze", squeeze);
   def(m, "transpose", transpose);

@@ -49,7 +49,7 @@ def _numbers(name: str, value: Any) -> NDArray[Any]:
     return array
 
 
-def _per_channel(name: str, value: Any) -> list[float]:
+def per_channel(name: str, value: Any) -> list[float]:
     array = _numbers(name, value)
     if array.ndim > 1 and array.size > 1:
         raise Error(f"{name} has the shape {array.shape}; give one number, or one for each channel")
@@ -61,11 +61,11 @@ def _per_channel(name: str, value: Any) -> list[float]:
 def number(name: str, value: Any) -> float:
     if np.ndim(value) != 0:
         _refuse(name, value, "one number")
-    return _per_channel(name, value)[0]
+    return per_channel(name, value)[0]
 
 
 def _shifts(name: str, value: Any) -> list[float]:
-    return _per_channel(name, _wholes(name, value))
+    return per_channel(name, _wholes(name, value))
 
 
 def _addend(name: str, value: Any) -> NDArray[Any] | Fixed | Tensor:
@@ -87,8 +87,8 @@ def _clip(name: str, value: Any) -> tuple[float, float]:
         _refuse(name, value, "a pair (lowest, highest)")
     lowest, highest = value.to_float() if isinstance(value, Fixed) else value
     return (
-        -np.inf if lowest is None else _per_channel(name, lowest)[0],
-        np.inf if highest is None else _per_channel(name, highest)[0],
+        -np.inf if lowest is None else per_channel(name, lowest)[0],
+        np.inf if highest is None else per_channel(name, highest)[0],
     )
 
 
@@ -137,7 +137,7 @@ _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("bias", "offset"), _addend),
     **dict.fromkeys(("input_bias", "state_bias"), _numbers),
     "hidden": _addend,
-    **dict.fromkeys(("scale", "slope"), _per_channel),
+    **dict.fromkeys(("scale", "slope"), per_channel),
     **dict.fromkeys(("relu", "same", "keepdims", "reverse", "linear_before_reset"), _flag),
     **dict.fromkeys(("iwl", "slope_shift", "groups", "c0", "channels", "zero_point"), whole),
     **dict.fromkeys(("stride", "pad", "pad_end", "dilation", "upscale"), _wholes),

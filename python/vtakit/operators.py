@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import checked, number, whole
+from ._arguments import checked, number, per_channel, whole
 from ._call import (
     AveragePooling,
     Axes,
@@ -37,16 +37,22 @@ Transpose = Literal["none", "a", "b", "both"]
 Layout = Literal["nchw", "nhwc"]
 
 
-def matmul(a: T, b: Operand, *, transpose: Transpose = "none", **options: Unpack[Epilogue]) -> T:
+def matmul(
+    a: T,
+    b: Operand,
+    *,
+    transpose: Transpose = "none",
+    b_zero_point: int = 0,
+    **options: Unpack[Epilogue],
+) -> T:
     """[..., M, K] x [..., K, N], of at most 16 bits. Integers give the exact int32 or int64.
 
     The options apply y = ((sum + bias) * scale >> shift) + offset, relu or slope, and clip.
     """
     call: Call[T] = Call(Epilogue, options, a, b)
     tensors = call.pair(a=a, b=b)
-    return call.result(
-        _core.matmul(call.chain, *tensors, call.epilogue(), checked("transpose", transpose))
-    )
+    settings = checked("transpose", transpose), whole("b_zero_point", b_zero_point)
+    return call.result(_core.matmul(call.chain, *tensors, call.epilogue(), *settings))
 
 
 def gemx(
@@ -73,7 +79,7 @@ def gemx(
         Epilogue, {"dtype": "int16", "overflow": "wrap", **formula, **options}, a, b
     )
     return call.result(
-        _core.matmul(call.chain, *call.pair(a=a, b=b), call.epilogue(as_gemx=True), "none")
+        _core.matmul(call.chain, *call.pair(a=a, b=b), call.epilogue(as_gemx=True), "none", 0)
     )
 
 
@@ -215,6 +221,8 @@ log = _unary("log", "The natural logarithm, in fixed point.")
 sqrt = _unary("sqrt", "The square root, which for integers is rounded down.")
 sigmoid = _unary("sigmoid", "1 / (1 + e ** -x), in fixed point.")
 tanh = _unary("tanh", "The hyperbolic tangent, in fixed point.")
+erf = _unary("erf", "The error function, in fixed point.")
+gelu = _unary("gelu", "x * (1 + erf(x / sqrt(2))) / 2, in fixed point.")
 
 sum = _reduction("sum", "The sum, which for integers is an exact int32 or int64")
 min = _reduction("min", "The smallest value")
@@ -269,6 +277,31 @@ def average_pool(x: T, kernel: Axes = 2, **options: Unpack[AveragePooling]) -> T
     call: Call[T] = Call(AveragePooling, options, x)
     return call.result(
         _core.average_pool(call.chain, call.tensor("x", x), call.pool(kernel), call.output())
+    )
+
+
+def softmax(x: T, axis: int = -1, *, scale: float = 1, **options: Unpack[Output]) -> T:
+    """e ** (scale * x) over its sum along the axis, in fixed point."""
+    call: Call[T] = Call(Output, options, x)
+    settings = whole("axis", axis), number("scale", scale)
+    return call.result(_core.softmax(call.chain, call.tensor("x", x), *settings, call.output()))
+
+
+def layer_norm(
+    x: T,
+    gain: ArrayLike = 1,
+    bias: ArrayLike = 0,
+    *,
+    epsilon: float = 1e-5,
+    axis: int = -1,
+    **options: Unpack[Output],
+) -> T:
+    """(x - mean) / sqrt(variance + epsilon) * gain + bias along the axis, in fixed point."""
+    call: Call[T] = Call(Output, options, x)
+    line = per_channel("gain", gain), per_channel("bias", bias)
+    settings = number("epsilon", epsilon), whole("axis", axis)
+    return call.result(
+        _core.layer_norm(call.chain, call.tensor("x", x), *line, *settings, call.output())
     )
 
 

@@ -33,8 +33,9 @@ struct SmallNetwork {
     const Tensor sums = conv(image, chain.constant({weights, {kOutputs, kChannels, 1, 1}}), {},
                              {.output = {DType::Int8}, .shift = 8});
     chain.begin_layer(1);
-    const Tensor mixed = reshape(transpose(reshape(sums, {kOutputs, kHeight, kWidth}), {2, 1, 0}),
-                                 {kWidth, kHeight, kOutputs});
+    const Tensor pixels =
+        reshape(to_nc1hwc0(sums, ImageLayout::Nchw, kOutputs), {kHeight, kWidth, kOutputs});
+    const Tensor mixed = transpose(pixels, {1, 0, 2});
     const Tensor turned = elementwise(
         Binary::Max, reshape(transpose(mixed, {2, 0, 1}), floor.shape()), floor, {DType::Int8});
 

@@ -61,12 +61,12 @@ TEST_CASE("a convolutional network stays on the device") {
   CHECK(chain.programs().size() == 1);
 }
 
-TEST_CASE("a result that becomes weights goes through the host") {
+TEST_CASE("a result that becomes weights stays on the device") {
   Trial trial(0);
   const Numbers a = trial.numbers(DType::Int8, {20, 20});
   const Tensor x = trial.chain.input(DType::Int8, a.shape);
   const Tensor y = matmul(trial.tensor(a), matmul(x, x, kDenseEpilogue), kDenseEpilogue);
-  CHECK(trial.chain.programs().size() == 2);
+  CHECK(trial.chain.programs().size() == 1);
   for (int again = 0; again < 2; ++again) {
     const Numbers input = trial.numbers(DType::Int8, a.shape);
     trial.chain.write(x, input.array());
@@ -229,7 +229,6 @@ TEST_CASE("an operator that throws leaves its chain as it was") {
     return sizes;
   };
   const auto before = state();
-  // By then both operands have been placed, one of them through the host and a second launch.
   CHECK(refuses([&] { matmul(w, y, {.bias = trial.chain.input(DType::Int8, {3})}); },
                 "does not broadcast"));
   CHECK(state() == before);

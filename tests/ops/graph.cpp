@@ -45,15 +45,17 @@ Tensor any_step(Trial& trial, const Tensor& x, std::vector<Tensor>& made) {
 TEST_CASE("operators only add nodes, which the listing shows") {
   Chain chain(Design{});
   const Tensor x = chain.input(DType::Int8, {4, 32});
-  const Tensor y = matmul(x, chain.constant(Array(DType::Int8, {32, 16})), kToBytes);
-  const Tensor z = matmul(transpose(y, {1, 0}), x);
+  const Tensor w = chain.constant(Array(DType::Int8, {32, 16}));
+  const Tensor y = matmul(x, w, kToBytes);
+  const Tensor z =
+      matmul(reshape(to_nc1hwc0(reshape(y, {1, 8, 4, 2}), ImageLayout::Nchw, 16), {4, 32}), w);
   CHECK(chain.listing() ==
         "%0 int8 [4, 32] = input\n"
         "%1 int8 [32, 16] = constant\n"
         "%2 int8 [4, 16] = product %0 %1\n"
         "launch 2:\n"
-        "%3 int8 [16, 4] = rearrange on the host %2\n"
-        "%4 int32 [16, 32] = product %3 %0\n");
+        "%3 int8 [1, 1, 4, 2, 16] = rearrange on the host %2\n"
+        "%4 int32 [4, 16] = product %3 %1\n");
 }
 
 TEST_CASE("a bias, a scale, an activation and a residual fuse into their product") {

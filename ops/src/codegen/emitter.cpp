@@ -174,7 +174,7 @@ void Emitter::load_framed(const Index& count, const Grid& to, const Grid& from,
   });
 }
 
-// The device never writes weights, so those on chip stay valid until they are overwritten there.
+// Weights on chip stay valid until they are overwritten there, or forgotten.
 void Emitter::load_missing_weights(Memory memory, uint32_t index, Tile tile) {
   const uint32_t bytes = hardware_.config().element_bytes(memory);
   const uint32_t stride = tile.stride.value_or(tile.width);

@@ -77,6 +77,8 @@ class Emitter {
   void load_framed(const Index& count, const Grid& to, const Grid& from, const Frame& frame);
   void store(const Index& count, const Grid& to, const Grid& from);
   void store(const Index& count, const Grid& to, const Grid& from, const BoxRequantise& how);
+  /// Call this after storing weights, since those on chip may have come from the same addresses.
+  void forget_weights() { held_weights_.clear(); }
 
   // Parameters that are in place already are not loaded again either.
   /// Takes blocks of channels in DRAM, and says which block of the buffer the first is. If they are

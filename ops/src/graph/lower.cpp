@@ -1,5 +1,6 @@
 // The last step of the compiler: a region of memory for each copy, and instructions for each node.
 
+#include "codegen/repack.hpp"
 #include "graph/passes.hpp"
 #include "refuse.hpp"
 
@@ -97,6 +98,10 @@ class Lowering {
     } else if (const auto* recurrent = std::get_if<RecurrentOp>(&node.op)) {
       emit(emitter, recurrent->cell, element_extents(node.inputs[0].layout, config_),
            {recurrent->cell, all_ports(node)});
+    } else if (const auto* repack = std::get_if<RepackOp>(&node.op)) {
+      const Port& from = node.inputs[0];
+      const Port& to = node.outputs[0];
+      emit(emitter, Repack{{from.layout, stored(from)}, {to.layout, stored(to)}, repack->order});
     } else if (const auto& gather = std::get<GatherOp>(node.op); !gather.is_in_place) {
       emit(emitter, gather_of(node, gather));
     }

@@ -89,9 +89,19 @@ struct RecurrentOp {
   Cell cell;
 };
 
+/// The same values in another layout (codegen/repack.hpp). An operator's has its axes in `order`.
+/// Those that choose_layouts adds keep their order, and change the memory instead.
+struct RepackOp {
+  std::vector<size_t> order;
+  /// An axis of the operand that is to be reduced, and so is best kept out of the lanes.
+  std::optional<size_t> plain_axis;
+};
+
 struct Node {
   /// The last two run on the host.
-  std::variant<ProductOp, LaneOp, ReduceOp, GatherOp, RecurrentOp, Rearrangement, DomainCheck> op;
+  std::variant<ProductOp, LaneOp, ReduceOp, GatherOp, RecurrentOp, RepackOp, Rearrangement,
+               DomainCheck>
+      op;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   /// The layers of a network that it belongs to: several, if it was fused.

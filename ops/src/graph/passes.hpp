@@ -26,8 +26,8 @@ class Scheduler {
 void tabulate(Graph& graph);
 /// Joins an element-wise node to the node that makes its operand, if nothing else wants that.
 void fuse(Graph& graph);
-/// Says how each value lies, spells out the reductions, and has the host repack a result that is
-/// wanted in another way.
+/// Says how each value lies, spells out the reductions, and repacks a result that is wanted in
+/// another way: on the device if it can, and otherwise on the host.
 void choose_layouts(Graph& graph);
 /// Drops each concatenation or slice that addresses alone can do.
 void share_memory(Graph& graph);

@@ -19,6 +19,7 @@ struct OperationName {
   }
   std::string operator()(const GatherOp& /*op*/) const { return "gather"; }
   std::string operator()(const RecurrentOp& /*op*/) const { return "recurrence"; }
+  std::string operator()(const RepackOp& /*op*/) const { return "repack"; }
   std::string operator()(const Rearrangement& /*how*/) const { return "rearrange on the host"; }
   std::string operator()(const DomainCheck& /*check*/) const { return "check on the host"; }
 };

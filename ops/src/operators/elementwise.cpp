@@ -156,6 +156,12 @@ Range foresee(Unary op, Range x, int fraction) {
     }
     case Unary::Sigmoid:
       return x.mapped([](double v) { return std::min(1 / (1 + std::exp(-v)), kBelowOne); });
+    case Unary::Erf:
+      return x.mapped([](double v) { return std::clamp(std::erf(v), -kBelowOne, kBelowOne); });
+    case Unary::Gelu: {
+      constexpr double kDeepestDip = -0.17;
+      return {std::clamp(x.lo / 2, kDeepestDip, 0.0), std::max(x.hi, 0.0), x.typical / 2};
+    }
     default:
       return x.mapped([](double v) { return std::clamp(std::tanh(v), -kBelowOne, kBelowOne); });
   }
@@ -175,6 +181,8 @@ Wide approximate(Unary op, const Fixed& x, const Range& range, const NumberForma
     case Unary::Exp: return exponential(x, format);
     case Unary::Log: return logarithm(x, range, format);
     case Unary::Sigmoid: return sigmoid(x, range, format);
+    case Unary::Erf: return error_function(x, format);
+    case Unary::Gelu: return gelu(x, format);
     default: return hyperbolic_tangent(x, range, format);
   }
 }

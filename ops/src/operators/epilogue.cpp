@@ -192,7 +192,10 @@ class EpilogueCompiler {
     Range x = graph_.range(sums_.input);
     if (sums_.zero_point != 0)
       x = x + Range::exactly(-sums_.zero_point).scaled(-sums_.input.fraction_bits());
-    Range y = (x * graph_.range(sums_.weights)).summed(sums_.terms);
+    Range w = graph_.range(sums_.weights);
+    if (sums_.weight_zero_point != 0)
+      w = w + Range::exactly(-sums_.weight_zero_point).scaled(-sums_.weights.fraction_bits());
+    Range y = (x * w).summed(sums_.terms);
     if (epilogue_.bias) y = y + graph_.range(*epilogue_.bias);
     y = y * scale_.range;
     if (is_integer_formula(outlook)) y = y.rounded();

@@ -15,6 +15,7 @@ struct Sums {
   Tensor weights;
   int64_t terms = 1;
   int32_t zero_point = 0;  ///< Of the input.
+  int32_t weight_zero_point = 0;
   /// int8 for a product of bytes, and otherwise int16.
   DType type = DType::Int8;
   int64_t channels = 1;

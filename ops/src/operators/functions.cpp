@@ -100,6 +100,57 @@ Wide logarithm_near_one(const Fixed& x, const NumberFormat& format) {
   return to_nearest((value - (half << 1)) * factor, fraction + kFraction, format);
 }
 
+// 1 - erf(x) is less than 2^-20 from here on.
+constexpr double kFlatErf = 3.5;
+
+// The lesser of |x| x factor / kFlatErf and 1.
+Fixed share_of_flat(const Fixed& x, double factor) {
+  const Wide product = Wide(abs(max(x.value, -INT32_MAX))) * to_fixed(factor / kFlatErf, 29);
+  const Lane t = product.shifted(29 + x.fraction - kArgumentBits, Rounding::Nearest, {31, true});
+  return {clamp(t, 0, 1 << kArgumentBits), kArgumentBits};
+}
+
+// 1 - erf(t x kFlatErf), with kFraction bits. Its fourth root is far easier to follow.
+Lane complement_of_erf(const Fixed& t) {
+  Lane value = approximate([](double u) { return std::pow(std::erfc(u * kFlatErf), 0.25); }, 9, t);
+  for (int squaring = 0; squaring < 2; ++squaring) {
+    value = value.within({0, 2 << kFraction});
+    value = (Wide(value) * value).shifted(kFraction, Rounding::Down, {});
+  }
+  return value.within({0, 2 << kFraction});
+}
+
+// Where the leading 1 of a number is, by halving the search. It is 0 for 0.
+Lane leading_bit(Lane x) {
+  const auto highest = uint64_t(std::max<int64_t>(x.range().hi, 1));
+  Lane position;
+  for (auto step = int(std::bit_floor(unsigned(std::bit_width(highest)) - 1)); step > 0;
+       step /= 2) {
+    const Lane moved = clamp(x >> step, 0, 1) * step;
+    position = position + moved;
+    x = x >> moved;
+  }
+  return position;
+}
+
+// x = (1 + rest) x 2^exponent
+struct Normalised {
+  explicit Normalised(const Wide& x) {
+    constexpr int kLimbBits = 24;
+    const Wide carried = x.carried();
+    int32_t position = 0;
+    for (const Lane& limb : carried.limbs(kLimbBits, limbs_for(x.range(), kLimbBits))) {
+      exponent = max(exponent, leading_bit(limb) + clamp(limb, 0, 1) * position);
+      position += kLimbBits;
+    }
+    const Lane leading = carried.shifted(exponent - kArgumentBits, Rounding::Down, {});
+    rest = {(leading - (1 << kArgumentBits)).within({0, 1 << kArgumentBits}), kArgumentBits};
+  }
+
+  Lane exponent;
+  Fixed rest;
+};
+
 }  // namespace
 
 Wide exponential(const Fixed& x, const NumberFormat& format) {
@@ -142,6 +193,41 @@ Wide hyperbolic_tangent(const Fixed& x, const Range& range, const NumberFormat& 
   const auto slope = [](double u) { return std::tanh(std::sqrt(u) / 2) / (std::sqrt(u) / 2); };
   const Lane factor = approximate(slope, 4, argument(Wide(x.value) * x.value, 2 * x.fraction - 2));
   return to_nearest(Wide(x.value) * factor, x.fraction + kFraction, format);
+}
+
+Wide error_function(const Fixed& x, const NumberFormat& format) {
+  const Lane magnitude = (1 << kFraction) - complement_of_erf(share_of_flat(x, 1));
+  return to_nearest(magnitude * sign(x.value), kFraction, format);
+}
+
+// max(x, 0) - |x| x (1 - erf(|x| / sqrt 2)) / 2
+Wide gelu(const Fixed& x, const NumberFormat& format) {
+  const Fixed t = share_of_flat(x, 1 / std::numbers::sqrt2);
+  const Lane dip = (Wide(complement_of_erf(t)) * t.value).shifted(t.fraction, Rounding::Down, {});
+  constexpr int kFactorBits = 20;
+  const Real below{Wide(dip.within({0, 1 << kFraction})) *
+                       to_fixed(-kFlatErf / std::numbers::sqrt2, kFactorBits),
+                   kFraction + kFactorBits};
+  const int fraction = std::max(below.fraction, x.fraction);
+  return to_nearest(Real{max(x.value, 0), x.fraction}.at(fraction) + below.at(fraction), fraction,
+                    format);
+}
+
+Floating reciprocal(const Wide& x) {
+  const Normalised parts(x);
+  const Lane mantissa = approximate([](double u) { return 1 / (1 + u); }, 7, parts.rest);
+  return {mantissa.within({0, 2 << kFraction}), parts.exponent + kFraction};
+}
+
+Floating reciprocal_root(const Wide& x) {
+  const Normalised parts(x);
+  const Lane root = approximate([](double u) { return 1 / std::sqrt(1 + u); }, 6, parts.rest);
+  // What halving an odd exponent leaves over.
+  const Lane factor =
+      low_bits(parts.exponent, 1) * to_fixed(std::sqrt(0.5) - 1, kFraction) + (1 << kFraction);
+  const Lane mantissa =
+      (Wide(root.within({0, 2 << kFraction})) * factor).shifted(kFraction, Rounding::Down, {});
+  return {mantissa.within({0, 2 << kFraction}), (parts.exponent >> 1) + kFraction};
 }
 
 }  // namespace vtakit::ops

@@ -19,5 +19,18 @@ Wide exponential(const Fixed& x, const NumberFormat& format);
 Wide logarithm(const Fixed& x, const Range& range, const NumberFormat& format);
 Wide sigmoid(const Fixed& x, const Range& range, const NumberFormat& format);
 Wide hyperbolic_tangent(const Fixed& x, const Range& range, const NumberFormat& format);
+// These are within one unit of the last place, or 2^-15 if that is more.
+Wide error_function(const Fixed& x, const NumberFormat& format);
+Wide gelu(const Fixed& x, const NumberFormat& format);
+
+/// A number whose point differs from lane to lane: mantissa / 2^fraction.
+struct Floating {
+  Lane mantissa;
+  Lane fraction;
+};
+
+// 1 / x and 1 / sqrt(x), for x of at least 1, to about 2^-18 of their value.
+Floating reciprocal(const Wide& x);
+Floating reciprocal_root(const Wide& x);
 
 }  // namespace vtakit::ops

@@ -72,12 +72,14 @@ class ProductBuilder {
   }
 
   Tensor build() && {
-    const Wide sum = add_operands();
+    Wide sum = add_operands();
+    for (const Tensor& term : product_.zero_point_terms) sum = sum + read("a zero point", term);
     auto [format, mantissa, requantisation] =
         finish_sums({.input = product_.input,
                      .weights = product_.weights,
                      .terms = product_.terms,
                      .zero_point = epilogue_.zero_point,
+                     .weight_zero_point = product_.weight_zero_point,
                      .type = are_bytes() ? DType::Int8 : DType::Int16,
                      .channels = product_.result[product_.channel_axis],
                      .axes_after_channels = product_.result.size() - product_.channel_axis - 1,
@@ -196,7 +198,8 @@ class ProductBuilder {
     Tensor weights = product_.weights;
     require_within("the zero_point", epilogue_.zero_point, lowest(input.type()),
                    highest(input.type()));
-    const int32_t offset = plane_offset(input.type(), 0) - epilogue_.zero_point;
+    const bool is_corrected = !product_.zero_point_terms.empty();
+    const int32_t offset = is_corrected ? 0 : plane_offset(input.type(), 0) - epilogue_.zero_point;
     std::optional<ZeroPointWords> correction;
     if (are_bytes() && offset != 0) correction = correct_zero_point(offset);
 

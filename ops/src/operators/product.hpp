@@ -45,6 +45,11 @@ struct Product {
 
   std::vector<Axis> axes;
   int64_t terms = 1;  ///< The most in one sum.
+
+  /// The mantissa of the weights that means 0. Any but 0 needs the following.
+  int32_t weight_zero_point = 0;
+  /// What both zero points add to the sums of the bytes, if the device works that out.
+  std::vector<Tensor> zero_point_terms;
 };
 
 /// Adds its node to the graph.

@@ -1,4 +1,4 @@
-// Operators that only see values under another shape, or have the host move them.
+// Operators that only see values under another shape, or move them.
 
 #include "graph/graph.hpp"
 #include "refuse.hpp"
@@ -49,7 +49,16 @@ Tensor transpose(const Tensor& x, const Shape& axes) {
   }
   std::vector<size_t> order;
   for (const int64_t axis : axes) order.push_back(parse_axis(axis, x.shape()));
-  return moved(x, permuted(as_it_is(x.shape()), order));
+  const Rearrangement how = permuted(as_it_is(x.shape()), order);
+  Graph& graph = Graph::of(x);
+  if (graph.value_of(x).source != Source::Device) return moved(x, how);
+
+  Tensor result = graph.result(x.type(), how.extents).with_iwl(x.iwl());
+  graph.describe(result, graph.range(x));
+  graph.add({RepackOp{order},
+             {{graph.id_of(x), {.shape = x.shape()}}},
+             {{graph.id_of(result), {.shape = how.extents}}}});
+  return result;
 }
 
 Tensor to_nc1hwc0(const Tensor& x, ImageLayout from, int64_t c0) {

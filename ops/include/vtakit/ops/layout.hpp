@@ -19,8 +19,8 @@ struct Blocking {
 /// An image [1, 20, 7, 7] with its channels along the columns is 1 x 2 x 7 x 7 elements of 16
 /// lanes. Those of the second block have 12 lanes to spare.
 struct Layout {
-  /// Inp or Wgt for one plane of elements for each byte of a value. Acc for int32 words, which
-  /// only the host can write; an int64 takes two planes of them, the low one first. Diagonal is for
+  /// Inp or Wgt for one plane of elements for each byte of a value. Acc for int32 words;
+  /// an int64 takes two planes of them, the low one first. Diagonal is for
   /// depthwise weights, whose elements are one row.
   Memory memory = Memory::Inp;
   /// The tensor's, or any with as many values.

@@ -81,9 +81,9 @@ enum class Transpose : uint8_t { None, A, B, Both };
 inline constexpr std::array<std::string_view, 4> kTransposeNames{"none", "a", "b", "both"};
 
 /// [..., M, K] x [..., K, N]. The leading axes are equal, or one operand has none. `b` takes the
-/// weight buffer, so a result that feeds `a` stays on the device.
+/// weight buffer. Its zero point is like that of `a`, which the epilogue has.
 Tensor matmul(const Tensor& a, const Tensor& b, const Epilogue& epilogue = {},
-              Transpose transpose = Transpose::None);
+              Transpose transpose = Transpose::None, int32_t b_zero_point = 0);
 
 /// The int16 epilogue of Xilinx GEMX's GEMM. Its FCN adds a slope and a slope_shift.
 Epilogue gemx_epilogue(std::optional<Tensor> bias, int32_t scale, int32_t shift);
@@ -123,9 +123,9 @@ Tensor conv_backward_weights(const Tensor& x, const Tensor& error, const Shape& 
 enum class Binary : uint8_t { Add, Sub, Mul, Div, Min, Max, Equal };
 inline constexpr std::array<std::string_view, 7> kBinaryNames{"add", "sub", "mul",  "div",
                                                               "min", "max", "equal"};
-enum class Unary : uint8_t { Cast, Abs, Relu, Exp, Log, Sqrt, Sigmoid, Tanh };
-inline constexpr std::array<std::string_view, 8> kUnaryNames{"cast", "abs",  "relu",    "exp",
-                                                             "log",  "sqrt", "sigmoid", "tanh"};
+enum class Unary : uint8_t { Cast, Abs, Relu, Exp, Log, Sqrt, Sigmoid, Tanh, Erf, Gelu };
+inline constexpr std::array<std::string_view, 10> kUnaryNames{
+    "cast", "abs", "relu", "exp", "log", "sqrt", "sigmoid", "tanh", "erf", "gelu"};
 
 using TensorOrScalar = std::variant<Tensor, int64_t, double>;
 
@@ -170,6 +170,21 @@ Tensor max_pool(const Tensor& x, const Pool& pool = {});
 /// Also an int8 mask [N, C, kernel..., output...], with a 1 at each window's first maximum.
 std::pair<Tensor, Tensor> max_pool_with_argmax(const Tensor& x, const Pool& pool = {});
 Tensor average_pool(const Tensor& x, const Pool& pool = {}, const Output& output = {});
+
+// ---- Along one axis, of at most 32,767 values ----
+
+/// e^(scale x) over its sum along the axis, for x of at most 32 bits.
+Tensor softmax(const Tensor& x, int64_t axis = -1, double scale = 1, const Output& output = {});
+
+/// (x - mean) / sqrt(variance + epsilon) x gain + bias
+struct LayerNorm {
+  PerChannel gain = 1;  ///< Its channels are the positions along the axis.
+  PerChannel bias = 0;
+  double epsilon = 1e-5;
+  int64_t axis = -1;
+};
+/// For x of at most 16 bits.
+Tensor layer_norm(const Tensor& x, const LayerNorm& norm = {}, const Output& output = {});
 
 // ---- Shapes and layouts ----
 
