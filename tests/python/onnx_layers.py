@@ -92,7 +92,37 @@ def matmul(g, x):
 
 
 def matmul_of_activations(g, x):
+    if g.between(0, 1):
+        return g.layer("MatMul", x, g.move("Transpose", x, perm=[0, 1, 3, 2]))
     return g.layer("MatMul", x, g.input(*x.shape[:2], x.shape[3], 5))
+
+
+def softmax(g, x):
+    """Something must compute with its result, or that would be left to the host."""
+    return g.layer("Relu", g.layer("Softmax", x, axis=g.between(1, 3)))
+
+
+def masked_softmax(g, x):
+    mask = g.random.normal(size=x.shape[2:])
+    mask[:, 1:][g.random.random(mask[:, 1:].shape) < 0.4] = g.pick(-np.inf, -1e9, -1e4)
+    return g.layer("Relu", g.layer("Softmax", g.node("Add", *g.pick((x, mask), (mask, x)))))
+
+
+def layer_normalization(g, x):
+    is_turned = g.between(0, 1)
+    y, axis = (to_nhwc(g, x), -1) if is_turned else (x, g.between(1, 3))
+    gain, bias = g.random.normal(size=(2, *y.shape[axis:]))
+    y = g.layer("LayerNormalization", y, gain, *g.pick([], [bias]), axis=axis, epsilon=1e-3)
+    return to_nchw(g, y) if is_turned else y
+
+
+def spelt_gelu(g, x):
+    if g.between(0, 1):
+        curve = g.node("Erf", g.node("Div", x, 2**0.5))
+    else:
+        cubic = g.node("Add", x, g.node("Mul", g.node("Pow", x, 3.0), 0.044715))
+        curve = g.node("Tanh", g.node("Mul", cubic, (2 / np.pi) ** 0.5))
+    return g.layer("Mul", g.node("Mul", x, g.node("Add", curve, 1.0)), 0.5)
 
 
 def binary(op):
@@ -246,6 +276,13 @@ LAYERS = {
     "Transpose": channels_last,
     "Reshape": shuffle,
     "Squeeze": squeeze,
+    "Softmax": softmax,
+    "Softmax, masked": masked_softmax,
+    "LayerNormalization": layer_normalization,
+    "Erf": function("Erf"),
+    "Gelu": lambda g, x: g.layer("Gelu", x, approximate=g.pick("none", "tanh")),
+    "Gelu, spelt out": spelt_gelu,
+    "Pow": function("Pow", 2.0),
 }
 
 

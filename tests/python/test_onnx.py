@@ -61,7 +61,7 @@ def test_random_graphs_agree_with_onnx_runtime(kind, powers_of_two, load):
     assert np.mean(np.concatenate(apart) == 0) >= 0.97
 
 
-@pytest.mark.parametrize("kind", [kind for kind in LAYERS if kind != "MatMul of activations"])
+@pytest.mark.parametrize("kind", LAYERS)
 def test_a_layer_between_convolutions_takes_one_launch(kind, report):
     g = Graph(seed=1)
     x = g.layer("Conv", g.input(1, 3, 6, 6), g.weights(32, 3, 1, 1))

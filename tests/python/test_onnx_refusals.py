@@ -38,14 +38,14 @@ def image(g, *shape):
 
 def test_every_unsupported_node_is_listed_with_its_reason():
     g = Graph()
-    first = g.node("Erf", image(g))
+    first = g.node("Sin", image(g))
     second = g.node("Resize", g.node("Relu", first), "", [1.0, 1.0, 2.0, 2.0], mode="linear")
     third = g.node("Conv", second, np.ones((4, 4, 1, 1)))
     fourth = g.node("my.Relu", third)
     g.node("Exp", first)  # No output needs this one.
     assert refusal(g.model(fourth)).splitlines() == [
         "model.onnx: 4 nodes cannot run:",
-        f"  '{first}' (Erf): the operator Erf is not supported",
+        f"  '{first}' (Sin): the operator Sin is not supported",
         f"  '{second}' (Resize): its mode is 'linear'; only 'nearest' is supported",
         f"  '{third}' (Conv): its weights are not quantised",
         f"  '{fourth}' (Relu): the operator my.Relu is not supported",
@@ -57,7 +57,7 @@ def test_a_float_model_gets_the_command_that_quantises_it():
     y = g.node("Conv", g.feed(np.ones((1, 3, 4, 4), np.float32)), np.ones((4, 3, 1, 1)))
     command = "  python -m vtakit.calibrate net.onnx SAMPLES.npy -o net.int8.onnx"
     assert refusal(g.model(y), "net.onnx").splitlines()[1:] == [command]
-    lines = refusal(g.model(g.node("Erf", y)), "net.onnx").splitlines()
+    lines = refusal(g.model(g.node("Sin", y)), "net.onnx").splitlines()
     assert lines[1:3] == [command, "Even then, 1 node cannot run:"]
 
 
@@ -77,7 +77,11 @@ def doubled(g, x, times):
 
 
 REFUSED = {
-    "must come last": lambda g: g.node("Relu", g.node("Softmax", image(g))),
+    "its exponent must be 1, 2 or 3": lambda g: g.node("Pow", image(g), 0.5),
+    "its mask has the value nan": lambda g: g.node(
+        "Relu", g.node("Softmax", g.node("Add", image(g), np.nan))
+    ),
+    "do not suit rows of": lambda g: g.node("LayerNormalization", image(g), np.ones((4, 1, 1))),
     "input is not quantised": lambda g: conv(g, conv(g, image(g))),
     "one for each output channel": lambda g: g.node(
         "Conv", image(g), g.node("DequantizeLinear", np.ones((4, 4, 1, 1), np.int8), [0.1] * 4)
@@ -110,7 +114,7 @@ REFUSED = {
     "multiplications": lambda g: g.node(
         "MaxPool", image(g, 1, 1, 4000, 4000), kernel_shape=[2000, 2000]
     ),
-    "sigmoids and tanhs": lambda g: g.node("Sigmoid", image(g, 1, 64, 1024, 1024)),
+    "functions such as sigmoids": lambda g: g.node("Sigmoid", image(g, 1, 64, 1024, 1024)),
     "needs over 137438953472 multiplications": lambda g: g.node(
         "Conv", image(g, 1, 1, 8000, 8000), g.weights(1, 1, 7, 7)
     ),
@@ -161,9 +165,9 @@ def test_damaged_files_are_refused():
 
 def test_names_cannot_steer_a_terminal():
     g = Graph()
-    model = g.model(g.node("Erf", image(g)))
+    model = g.model(g.node("Sin", image(g)))
     model.graph.node[-1].name = "\x1b[2J"
-    assert "'\\u001b[2J' (Erf)" in refusal(model)
+    assert "'\\u001b[2J' (Sin)" in refusal(model)
 
 
 def test_a_file_with_changed_bytes_compiles_or_is_refused():

@@ -13,9 +13,9 @@ namespace {
 Operator find_operator(const Node& node) {
   static const OperatorTable table = [] {
     OperatorTable all;
-    for (const auto family :
-         {elementwise_operators, folded_operators, pooling_operators, product_operators,
-          quantisation_operators, recurrent_operators, reshaping_operators, selecting_operators}) {
+    for (const auto family : {elementwise_operators, folded_operators, normalising_operators,
+                              pooling_operators, product_operators, quantisation_operators,
+                              recurrent_operators, reshaping_operators, selecting_operators}) {
       all.merge(family());
     }
     return all;
@@ -154,6 +154,7 @@ network::CompiledNetwork compile(const std::filesystem::path& file, const Design
     fix_input_shapes(model, shapes);
     drop_unused(model);
     expand_integer_operators(model);
+    mark_inner_softmaxes(model);
     const bool saves_steps = model.may_round_halves_up && !capabilities_of(target).has_extension;
     builder.emplace(ops::Chain(design, tuning, target),
                     saves_steps ? EvenHalves::WhereFrequent : EvenHalves::Everywhere);

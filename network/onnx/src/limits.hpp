@@ -58,7 +58,7 @@ struct Allowances {
   Allowance activations{"values in activations", 0x1p31};
   /// A pool counts as a depthwise convolution.
   Allowance multiplies{"multiplications", 0x1p37};
-  Allowance functions{"sigmoids and tanhs", 0x1p25};
+  Allowance functions{"values of functions such as sigmoids", 0x1p25};
 };
 
 }  // namespace vtakit::onnx

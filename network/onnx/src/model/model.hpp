@@ -81,4 +81,9 @@ void drop_unused(Model& model);
 /// dequantised, the plain operator, and its result quantised.
 void expand_integer_operators(Model& model);
 
+/// A Softmax whose result some node computes with, so that it cannot be left to the host. Where an
+/// Add such as a mask's comes straight before, it has the two operands of that.
+inline constexpr std::string_view kInnerSoftmax = "vtakit.InnerSoftmax";
+void mark_inner_softmaxes(Model& model);
+
 }  // namespace vtakit::onnx

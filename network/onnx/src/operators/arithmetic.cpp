@@ -13,8 +13,13 @@ void make_extensible(Builder& builder, Activation& x) {
   }
 }
 
+// Whether one number would do as well, as it would for a bias of zeros.
 bool is_scalar_for(const Activation& x, const Constant& constant) {
-  return constant.size() == 1 && constant.shape().size() <= x.shape().size();
+  if (constant.size() == 0 || broadcast(x.shape(), constant.shape()) != x.shape()) return false;
+  for (int64_t i = 1; i < constant.size(); ++i) {
+    if (constant.real(i) != constant.real(0)) return false;
+  }
+  return true;
 }
 
 // Whether x is an unclipped product, and the constant has just a value for each of its channels.

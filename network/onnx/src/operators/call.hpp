@@ -72,6 +72,7 @@ using OperatorTable = std::map<std::string_view, Operator>;
 // The families of operators, by their names in ONNX.
 OperatorTable elementwise_operators();
 OperatorTable folded_operators();
+OperatorTable normalising_operators();
 OperatorTable pooling_operators();
 OperatorTable product_operators();
 OperatorTable quantisation_operators();

@@ -1,5 +1,7 @@
 // Arithmetic and activation functions.
 
+#include <numbers>
+
 #include "operators/arithmetic.hpp"
 #include "operators/folding.hpp"
 
@@ -149,13 +151,12 @@ void hard_swish(Call& call) {
   give_in_layer(call, layer, multiply(call.builder, x, gate));
 }
 
-void sigmoid_or_tanh(Call& call) {
-  // Past this, neither changes in its 15 bits.
+// Sigmoid, Tanh or Erf.
+Activation s_curve_of(Call& call, ops::Unary op, const Activation& operand, size_t layer) {
+  // Past this, none changes in its 15 bits.
   constexpr double kFlat = 12;
-  const bool is_tanh = call.node.op == "Tanh";
   Builder& builder = call.builder;
-  const size_t layer = builder.continue_layer(call.floats(0), call.node);
-  Activation x = clipped(builder, call.floats(0), {-kFlat, kFlat});
+  Activation x = clipped(builder, operand, {-kFlat, kFlat});
   x.layer = layer;
   if (x.lanes == Lanes::Any) x.lanes = Lanes::Second;
   // Even a small tensor takes the whole formula's instructions.
@@ -167,21 +168,58 @@ void sigmoid_or_tanh(Call& call) {
   const int fraction = 16 - std::min(whole_bits, 0);
   const ops::Tensor argument =
       builder.compute(x, {DType::Int32, std::ldexp(1, -fraction)}).with_iwl(31 - fraction);
-  const int iwl = is_tanh ? std::min(whole_bits, 0) : 0;
-  const ops::Tensor result =
-      elementwise(is_tanh ? ops::Unary::Tanh : ops::Unary::Sigmoid, argument, {DType::Int16, iwl});
-  call.give(x.with(Sum{{Quantised(result, std::ldexp(1, iwl - 15), 0)}}));
+  // Near 0, a tanh is below its argument, and an erf below twice that.
+  const int iwl =
+      op == ops::Unary::Sigmoid ? 0 : std::min(whole_bits + (op == ops::Unary::Erf ? 1 : 0), 0);
+  const ops::Tensor result = elementwise(op, argument, {DType::Int16, iwl});
+  return x.with(Sum{{Quantised(result, std::ldexp(1, iwl - 15), 0)}});
 }
 
-void softmax(Call& call) {
+template <ops::Unary op>
+void s_curve(Call& call) {
+  const Activation& x = call.floats(0);
+  call.give(s_curve_of(call, op, x, call.builder.continue_layer(x, call.node)));
+}
+
+Activation power_of(Builder& builder, Activation& x, int exponent) {
+  Activation result = x;
+  for (int i = 1; i < exponent; ++i) result = multiply(builder, result, x);
+  return result;
+}
+
+void power(Call& call) {
+  const double exponent = call.number(1, "exponent");
+  if (exponent != 1 && exponent != 2 && exponent != 3) refuse("its exponent must be 1, 2 or 3");
   Activation& x = call.floats(0);
-  const size_t axis = axis_within(call.node.integer("axis", -1), x.shape().size());
-  if (call.node.integer("opset", kOldestOpset) < kOldestOpset && axis + 1 != x.shape().size()) {
-    refuse("before opset {}, only the last axis is supported", kOldestOpset);
-  }
+  if (call.shape(1).size() > x.shape().size()) refuse("its exponent has more axes than its base");
+  const size_t layer = call.builder.continue_layer(x, call.node);
   call.builder.store(x);
-  call.builder.add_host_layer(call.node.name, call.node.written_op);
-  call.give(Probabilities{x, axis});
+  give_in_layer(call, layer, power_of(call.builder, x, int(exponent)));
+}
+
+// x (1 + erf(x / sqrt 2)) / 2, or with tanh(sqrt(2 / pi) (x + 0.044715 x^3)) for that erf.
+void gelu(Call& call) {
+  using std::numbers::sqrt2;
+  const std::string form = call.node.text("approximate", "none");
+  if (form != "none" && form != "tanh") refuse("its approximation is '{}'", form);
+  Builder& builder = call.builder;
+  Activation& x = call.floats(0);
+  const size_t layer = builder.continue_layer(x, call.node);
+  builder.store(x);
+  const Activation curve = [&] {
+    if (form == "none") {
+      return s_curve_of(call, ops::Unary::Erf, linear(builder, x, 1 / sqrt2, 0), layer);
+    }
+    constexpr double kFlat = 6;  // Only a bounded cube keeps its precision.
+    Activation near = clipped(builder, x, {-kFlat, kFlat});
+    builder.store(near);
+    Activation cube = linear(builder, power_of(builder, near, 3), 0.044715, 0);
+    const Activation argument =
+        linear(builder, add(builder, near, cube), sqrt2 * std::numbers::inv_sqrtpi, 0);
+    return s_curve_of(call, ops::Unary::Tanh, argument, layer);
+  }();
+  Activation gate = linear(builder, curve, 0.5, 0.5);
+  give_in_layer(call, layer, multiply(builder, x, gate));
 }
 
 }  // namespace
@@ -199,9 +237,12 @@ OperatorTable elementwise_operators() {
           {"PRelu", prelu},
           {"HardSigmoid", hard_sigmoid},
           {"HardSwish", hard_swish},
-          {"Sigmoid", sigmoid_or_tanh},
-          {"Tanh", sigmoid_or_tanh},
-          {"Softmax", softmax}};
+          {"Sigmoid", s_curve<ops::Unary::Sigmoid>},
+          {"Tanh", s_curve<ops::Unary::Tanh>},
+          {"Erf", s_curve<ops::Unary::Erf>},
+          {"Gelu", gelu},
+          {"com.microsoft.Gelu", gelu},
+          {"Pow", power}};
 }
 
 }  // namespace vtakit::onnx

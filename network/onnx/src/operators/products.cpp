@@ -235,7 +235,6 @@ Activation times_weights(Call& call, Activation& x, const Constant& constant) {
   return *result;
 }
 
-// Only the host can pack the second operand as weights, so if the device made it, a launch ends.
 Activation times_matrices(Call& call, Activation& a, Activation& b) {
   const Shape left = a.shape();
   const Shape right = b.shape();
@@ -258,7 +257,8 @@ Activation times_matrices(Call& call, Activation& a, Activation& b) {
   const SumOfProducts::Channel channel{.scale = rows.scale * columns.scale,
                                        .reach = rows.reach * columns.reach * double(left.back())};
   const auto make = [rows, columns](const ops::Epilogue& epilogue) {
-    return ops::matmul(rows.tensor, centred(columns), epilogue);
+    return ops::matmul(rows.tensor, columns.tensor, epilogue, ops::Transpose::None,
+                       int32_t(columns.zero_point));
   };
   Activation result(SumOfProducts{make, int32_t(rows.zero_point),
                                   std::vector(size_t(shape.back()), channel), shape.size() - 1},

@@ -83,7 +83,7 @@ struct Clip {
   bool operator==(const Clip&) const = default;
 };
 
-/// Which axis most likely lies across the device's lanes. A wrong guess costs only a launch.
+/// Which axis most likely lies across the device's lanes. A wrong guess costs only some repacking.
 enum class Lanes : uint8_t {
   Any,     ///< The host packs the tensor as it is needed.
   Second,  ///< The channels of an image.

@@ -9,7 +9,7 @@ namespace vtakit::onnx {
 ///
 ///     reshape(transpose(reshape(tensor, stored), order), shape)
 ///
-/// Only the host can transpose, which costs a launch. So Transpose and Reshape just change this,
+/// Transposing takes passes over the values. So Transpose and Reshape just change this,
 /// and most often a later node undoes them or can work on the values as they lie. An image that the
 /// model sees as NHWC has stored = [1, C, H, W], order = [0, 2, 3, 1] and shape = [1, H, W, C].
 struct Arrangement {
