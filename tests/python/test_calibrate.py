@@ -41,13 +41,17 @@ class Qdq:
 
     def scale_after(self, name):
         (node,) = (node for node in self.nodes if name in node.input)
-        if node.op_type in ("Relu", "Clip"):
+        if node.op_type in ("Relu", "Clip") or self.adds_bias(node):
             return self.scale_after(node.output[0])
         assert node.op_type == "QuantizeLinear"
         return float(self.constants[node.input[1]])
 
+    def adds_bias(self, node):
+        products = {each.output[0] for each in self.nodes if each.op_type == "MatMul"}
+        return node.op_type == "Add" and node.input[0] in products
+
     def multipliers(self, node):
-        if node.op_type not in PRODUCTS | {"Add", "Sub", "Mul"}:
+        if node.op_type not in PRODUCTS | {"Add", "Sub", "Mul"} or self.adds_bias(node):
             return []
         a, b = (self.scale_before(name) for name in node.input[:2])
         scales = [a, b] if node.op_type in ("Add", "Sub") else a * b
@@ -184,8 +188,8 @@ def test_dead_channels_and_blank_samples_keep_their_biases(target):
 
 def test_warns_of_operators_that_stay_in_float():
     net = Net(4, 8, 8)
-    model = net.model(net.conv(net.Relu(net.Erf(net.conv()))))
-    with pytest.warns(UserWarning, match="1 Erf"):
+    model = net.model(net.conv(net.Relu(net.Sin(net.conv()))))
+    with pytest.warns(UserWarning, match="1 Sin"):
         quantised = calibrate(model, net.samples(32))
     assert error(quantised, model, net.samples(8)) < 0.05
 

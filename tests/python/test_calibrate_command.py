@@ -86,7 +86,7 @@ def batch_of_four(net):
         (second_input, "has 2 inputs ['x', 'z']"),
         (batch_of_four, "6 samples do not fill the model's batches of 4"),
         (lambda n: n.model([n.conv(), "x"]), "has an output that is its input"),
-        (lambda n: n.model(n.Erf("x")), "no operator that can be quantised"),
+        (lambda n: n.model(n.Sin("x")), "no operator that can be quantised"),
         (lambda n: n.model(n.Unheard("x")), "ONNX Runtime cannot run the model"),
         (lambda n: n.model(n.conv(inputs=5)), "ONNX Runtime cannot run the model"),
         (lambda n: n.model(n.Conv("x", np.nan * n.weights(4, 4, 1, 1))), "weights that give"),

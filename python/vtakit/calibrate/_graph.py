@@ -116,6 +116,11 @@ class Graph:
         readers = self.readers[name]
         return readers[0] if len(readers) == 1 and name not in self.outputs else None
 
+    def scalar(self, name: str) -> float | None:
+        """The value of a constant that has just one."""
+        values = self.constants.get(name)
+        return float(values.item()) if values is not None and values.size == 1 else None
+
     def bounds(self, node: NodeProto) -> tuple[float, float] | None:
         """The limits of a Relu, or of a Clip by constants. None for any other node."""
         if node.op_type == "Relu":

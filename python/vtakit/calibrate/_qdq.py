@@ -7,6 +7,7 @@ import onnx
 from onnx import NodeProto, helper
 
 from ._graph import Array, Graph
+from ._joined import joined_tensors
 from ._ranges import Format, Histogram
 from ._tensors import ELEMENTWISE, PRODUCTS, is_fused, is_quantised
 from ._weights import IntegerLayer, symmetric_scales
@@ -31,6 +32,7 @@ class QdqWriter:
             renamed[graph.input] = graph.new_name(f"{graph.input}_dequantized")
             self._round(graph.input, renamed[graph.input], self._formats[graph.input])
         absorbed = {node.input[0]: node.output[0] for node in graph.nodes if self._absorbs(node)}
+        joined = joined_tensors(graph)
 
         for source in graph.nodes:
             if source.input and source.input[0] in absorbed and graph.bounds(source):
@@ -39,7 +41,7 @@ class QdqWriter:
             node.CopyFrom(source)
             if node.output[0] in layer_of:
                 self._quantise_layer(node, layer_of[node.output[0]])
-            elif is_quantised(graph, node):
+            elif is_quantised(graph, node) and joined.isdisjoint([*node.input, *node.output]):
                 self._quantise_constants(node)
             node.input[:] = [absorbed.get(name, renamed.get(name, name)) for name in node.input]
             self._nodes.append(node)

@@ -13,6 +13,9 @@ from ..errors import Error
 from ._graph import Graph, Trial, attribute, open_session
 from ._layers import Layer, is_layer
 
+# So far down, adding a number to a logit is as good as putting it in the logit's place.
+_HIGHEST_MASK = -1e4
+
 
 def simplify(model: onnx.ModelProto, trial: Trial) -> tuple[Graph, list[Layer]]:
     with tempfile.TemporaryDirectory() as folder:
@@ -42,13 +45,32 @@ def simplify(model: onnx.ModelProto, trial: Trial) -> tuple[Graph, list[Layer]]:
 
 
 def _respell(graph: Graph, node: NodeProto) -> None:
-    """A Sum of two becomes an Add, and a Div by a constant a Mul, which can be quantised."""
+    """A Sum of two becomes an Add, and a Div by a constant a Mul, which can be quantised.
+
+    A Where that masks the input of a Softmax becomes an Add too.
+    """
+    if node.op_type == "Where":
+        _respell_mask(graph, node)
     if node.op_type == "Sum" and len(node.input) == 2:
         node.op_type = "Add"
     divisor = graph.constants.get(node.input[1]) if node.op_type == "Div" else None
     if divisor is not None and divisor.dtype == np.float32 and divisor.all():
         node.op_type = "Mul"
         node.input[1] = graph.add_constant(node.input[1], np.asarray(1 / divisor, np.float32))
+
+
+def _respell_mask(graph: Graph, node: NodeProto) -> None:
+    condition = graph.constants.get(node.input[0])
+    reader = graph.only_reader(node.output[0]) if node.output[0] in graph.shapes else None
+    if condition is None or reader is None or reader.op_type != "Softmax":
+        return
+    for hidden, fill, x in (condition, *node.input[1:]), (~condition, *node.input[:0:-1]):
+        value = graph.scalar(fill)
+        if value is not None and value <= _HIGHEST_MASK and x in graph.shapes:
+            mask = graph.add_constant(fill, np.where(hidden, value, 0).astype(np.float32))
+            node.op_type = "Add"
+            node.input[:] = [x, mask]
+            return
 
 
 def _is_constant_normalisation(graph: Graph, node: NodeProto) -> bool:

@@ -9,23 +9,34 @@ from onnx import NodeProto
 
 from ..errors import Error
 from ._graph import Array, Graph, attribute, join
+from ._joined import joined_tensors
 
 PRODUCTS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 ELEMENTWISE = {"Add", "Sub", "Mul"}
 AVERAGES = {"AveragePool", "GlobalAveragePool", "ReduceMean"}
-CURVES = {"Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "LSTM", "GRU"}
+CURVES = {"Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "LSTM", "GRU", "Erf", "Gelu", "Pow"}
+_NORMALISING = {"Softmax", "LayerNormalization"}
 _RECTIFIERS = {"Relu", "Clip", "LeakyRelu", "PRelu"}
-_ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | CURVES | _RECTIFIERS
+_ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | CURVES | _RECTIFIERS | _NORMALISING
 # These only move or select values, so their inputs and outputs have one scale.
 _MOVES = {"MaxPool", "GlobalMaxPool", "Concat", "Split", "Slice", "Gather", "Pad", "Resize"}
 _MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity", "ReduceMax"}
 # Beyond these inputs, a function's result changes by less than 8 bits can show.
 _SATURATION = {"Sigmoid": (-7.0, 7.0), "Tanh": (-3.5, 3.5), "HardSwish": (-3.0, np.inf)}
+_SATURATION |= {"Erf": (-2.5, 2.5), "Gelu": (-4.0, np.inf)}
+
+
+def _is_last_softmax(graph: Graph, node: NodeProto) -> bool:
+    return node.op_type == "Softmax" and not graph.readers.get(node.output[0])
 
 
 def is_quantised(graph: Graph, node: NodeProto) -> bool:
     """Whether the node gets 8-bit inputs and outputs."""
     if node.op_type == "Resize" and attribute(node, "mode", b"nearest") != b"nearest":
+        return False
+    if node.op_type == "Pow" and graph.scalar(node.input[1]) not in (1, 2, 3):
+        return False
+    if _is_last_softmax(graph, node):
         return False
     known = node.op_type in _ARITHMETIC or node.op_type in _MOVES
     return known and not node.domain and bool(graph.activations(node.input))
@@ -50,7 +61,7 @@ def left_in_float(graph: Graph) -> list[NodeProto]:
         for node in graph.nodes
         if graph.activations(node.output)
         and not is_quantised(graph, node)
-        and not (node.op_type == "Softmax" and not graph.readers[node.output[0]])
+        and not _is_last_softmax(graph, node)
     ]
 
 
@@ -77,6 +88,7 @@ class Tensors:
         if not nodes:
             raise Error("the model has no operator that can be quantised")
         unrounded = {node.input[0] for node in nodes if is_fused(graph, node)}
+        unrounded |= joined_tensors(graph)
         touched = [graph.activations(node.input) + _results(graph, node) for node in nodes]
         names = [name for each in touched for name in each if name not in unrounded]
         moved = [_sharing_a_scale(graph, node) for node in nodes if node.op_type in _MOVES]

@@ -128,8 +128,10 @@ def quantise_layers(
             moments[layer].add(patches, formats[layer.input])
 
     def result_format(layer: Layer) -> Format:
-        fused = layer.output not in formats
-        return formats[graph.readers[layer.output][0].output[0] if fused else layer.output]
+        name = layer.output
+        while name not in formats:  # A bias or a Relu comes before the rounding.
+            name = graph.readers[name][0].output[0]
+        return formats[name]
 
     return [
         _quantise(
