@@ -68,7 +68,9 @@ def run(source, tmp_path):
 
     def check(net, model, **device):
         target = device.get("target", "vtakit")
-        quantised = calibrate(model, net.samples(max(8, 256 // net.shape[0])), target=target, threads=1)
+        quantised = calibrate(
+            model, net.samples(max(8, 256 // net.shape[0])), target=target, threads=1
+        )
         onnx.save(quantised, tmp_path / "model.onnx")
         network = vtakit.load(tmp_path / "model.onnx", vtakit.Device("sim", **device))
         x = net.samples(2)
@@ -105,3 +107,14 @@ def test_a_block_of_bert_tiny(core, most_cycles, run):
 def test_other_blocks(shape, options, device, run):
     result = run(*block(*shape, **options), **device)
     assert result["launches"] == 1 or "design" in device
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("target", ["vtakit", "upstream-hls"])
+def test_a_huge_value_does_not_ruin_the_residual_stream(target, run):
+    n = Net(12, 32, batch=1)
+    positions = n.weights(12, 32)
+    positions[0, 0] = 500
+    x = n.Add("x", positions)
+    x = n.Add(x, n.MatMul(n.LayerNormalization(x, np.ones(32)), n.weights(32, 32)))
+    assert run(n, n.model(n.LayerNormalization(x, np.ones(32))), target=target)["launches"] == 1

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from ..errors import Error
 
 Array = NDArray[Any]
+RUNTIME_DOMAIN = "com.microsoft"
 
 
 def attribute(node: NodeProto, name: str, default: Any = None) -> Any:
@@ -81,6 +82,7 @@ class Graph:
     def __init__(self, model: onnx.ModelProto, trial: Trial) -> None:
         self._source = model
         self._trial = trial
+        self.opset: int = max(each.version for each in model.opset_import if not each.domain)
         self.nodes = list(model.graph.node)
         self.constants = {
             each.name: numpy_helper.to_array(each) for each in model.graph.initializer
@@ -157,10 +159,11 @@ class Graph:
             nodes, source.graph.name or "network", [self._input], source.graph.output, constants
         )
         domains = {"", *(node.domain for node in nodes)}
+        versions = {RUNTIME_DOMAIN: 1} | {each.domain: each.version for each in source.opset_import}
         return helper.make_model(
             graph,
             ir_version=max(source.ir_version, onnx.IR_VERSION_2020_5_8),
-            opset_imports=[each for each in source.opset_import if each.domain in domains],
+            opset_imports=[helper.make_opsetid(each, versions[each]) for each in sorted(domains)],
             producer_name="vtakit.calibrate",
         )
 

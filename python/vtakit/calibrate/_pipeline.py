@@ -10,6 +10,7 @@ import onnx
 from ._equalise import equalise, find_streams
 from ._graph import Array, Trial
 from ._inputs import File, read_batches, read_model
+from ._outliers import widen_residual_stream
 from ._qdq import QdqWriter
 from ._ranges import choose_formats, choose_unit, count_values, fit_to_unit
 from ._simplify import simplify
@@ -41,6 +42,7 @@ def quantise_model(
         unit = choose_unit(graph, layers, histograms)
         fit_to_unit(streams, histograms, unit)
     formats = choose_formats(histograms, unit)
+    widen_residual_stream(graph, histograms, formats, unit)
     integer_layers = quantise_layers(graph, layers, formats, powers_of_two=shifts_only)
     quantised = QdqWriter(graph, formats, unit, unsigned).write(integer_layers)
     if shifts_only:  # These powers of two are for speed, which rounding to even would halve.

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper
 
-from ._graph import Array, Graph
+from ._graph import RUNTIME_DOMAIN, Array, Graph
 from ._joined import joined_tensors
 from ._ranges import Format, Histogram
 from ._tensors import ELEMENTWISE, PRODUCTS, is_fused, is_quantised
@@ -61,10 +61,15 @@ class QdqWriter:
 
     def _add(self, kind: str, inputs: list[str], output: str, axis: int | None = None) -> str:
         name = self._graph.new_name(f"{output}_{kind}")
-        self._nodes.append(helper.make_node(kind, inputs, [output], name, axis=axis))
+        # ONNX's own operators take int16 only from opset 21 on.
+        is_wide = self._graph.constants[inputs[2]].dtype == np.int16
+        domain = RUNTIME_DOMAIN if is_wide and self._graph.opset < 21 else None
+        self._nodes.append(helper.make_node(kind, inputs, [output], name, domain=domain, axis=axis))
         return output
 
-    def _stored(self, steps: Array) -> Array:
+    def _stored(self, steps: Array, format: Format) -> Array:
+        if format.bits == 16:
+            return steps.astype(np.int16)
         return np.asarray(steps + 128, np.uint8) if self._unsigned else steps.astype(np.int8)
 
     def _parameters(self, name: str, scale: Array, zero_point: Array) -> list[str]:
@@ -74,7 +79,7 @@ class QdqWriter:
         ]
 
     def _format(self, name: str, format: Format) -> list[str]:
-        zero_point = self._stored(np.array(format.zero_point))
+        zero_point = self._stored(np.array(format.zero_point), format)
         return self._parameters(name, np.array(format.scale), zero_point)
 
     def _round(self, source: str, result: str, format: Format) -> None:
@@ -112,7 +117,7 @@ class QdqWriter:
                 node.input[index] = self._symmetric(name, integers, np.asarray(scale), axis=None)
             elif node.op_type in ELEMENTWISE | {"Concat"}:
                 format = self._format_of_constant(node, values)
-                integers = self._stored(format.quantise(values))
+                integers = self._stored(format.quantise(values), format)
                 node.input[index] = self._constant(name, integers, self._format(name, format))
 
     def _format_of_constant(self, node: NodeProto, values: Array) -> Format:
@@ -120,4 +125,7 @@ class QdqWriter:
             return self._formats[node.output[0]]
         histogram = Histogram(float(values.min(initial=0)), float(values.max(initial=0)))
         histogram.add(values)
+        result = self._formats.get(node.output[0])
+        if result is not None and result.bits == 16:
+            return histogram.in_16_bits(self._unit)
         return histogram.best(self._unit)[0]

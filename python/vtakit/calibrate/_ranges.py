@@ -22,14 +22,16 @@ _HEADROOM = 1.0
 
 @dataclass(frozen=True)
 class Format:
-    """An int8 q means (q - zero_point) x scale."""
+    """An integer q of so many bits means (q - zero_point) x scale."""
 
     scale: float
     zero_point: int
+    bits: int = 8
 
     def quantise(self, values: Array) -> Array:
         steps = np.rint(values / np.float32(self.scale)) + np.float32(self.zero_point)
-        return np.asarray(steps.clip(-128, 127))
+        half = 1 << (self.bits - 1)
+        return np.asarray(steps.clip(-half, half - 1))
 
     def round(self, values: Array) -> Array:
         return (self.quantise(values) - np.float32(self.zero_point)) * np.float32(self.scale)
@@ -55,6 +57,22 @@ class Histogram:
         """From now on, `best` takes every value as so many times larger."""
         self._factor *= factor
 
+    def _values(self) -> Array:
+        return self._factor * (self._low + np.linspace(0, self._width, _BINS + 1))
+
+    def median_magnitude(self) -> float:
+        magnitudes = np.abs(self._values())
+        order = magnitudes.argsort()
+        counts = self._counts[order].cumsum()
+        return float(magnitudes[order][np.searchsorted(counts, counts[-1] / 2)])
+
+    def in_16_bits(self, unit: float | None) -> Format:
+        """With room for values twice as large as any so far."""
+        scale = 2 * np.abs(self._values()).max() / 2**15
+        if unit is not None:
+            scale = unit * np.exp2(np.round(np.log2(scale / unit)))
+        return Format(float(np.float32(scale)), 0, bits=16)
+
     def best(self, unit: float | None = None) -> tuple[Format, float]:
         """The best format and its squared error. With a `unit`, of the scales unit x 2^n."""
         whole = self._factor * self._width / 255
@@ -65,7 +83,7 @@ class Histogram:
         lows = scales[:, None] * (-128 - _ZERO_POINTS)
         highs = scales[:, None] * (127 - _ZERO_POINTS)
 
-        values = self._factor * (self._low + np.linspace(0, self._width, _BINS + 1))
+        values = self._values()
         clipping = _excess(values, self._counts, highs)
         clipping += _excess(-values[::-1], self._counts[::-1], -lows)
         errors = _CLIPPING_WEIGHT * clipping + self._counts.sum() * scales[:, None] ** 2 / 12

@@ -64,7 +64,8 @@ def _respell_mask(graph: Graph, node: NodeProto) -> None:
     reader = graph.only_reader(node.output[0]) if node.output[0] in graph.shapes else None
     if condition is None or reader is None or reader.op_type != "Softmax":
         return
-    for hidden, fill, x in (condition, *node.input[1:]), (~condition, *node.input[:0:-1]):
+    _, if_true, if_false = node.input
+    for hidden, fill, x in (condition, if_true, if_false), (~condition, if_false, if_true):
         value = graph.scalar(fill)
         if value is not None and value <= _HIGHEST_MASK and x in graph.shapes:
             mask = graph.add_constant(fill, np.where(hidden, value, 0).astype(np.float32))

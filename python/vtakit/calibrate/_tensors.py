@@ -19,8 +19,8 @@ _NORMALISING = {"Softmax", "LayerNormalization"}
 _RECTIFIERS = {"Relu", "Clip", "LeakyRelu", "PRelu"}
 _ARITHMETIC = PRODUCTS | ELEMENTWISE | AVERAGES | CURVES | _RECTIFIERS | _NORMALISING
 # These only move or select values, so their inputs and outputs have one scale.
-_MOVES = {"MaxPool", "GlobalMaxPool", "Concat", "Split", "Slice", "Gather", "Pad", "Resize"}
-_MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity", "ReduceMax"}
+MOVES = {"MaxPool", "GlobalMaxPool", "Concat", "Split", "Slice", "Gather", "Pad", "Resize"}
+MOVES |= {"Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Identity", "ReduceMax"}
 # Beyond these inputs, a function's result changes by less than 8 bits can show.
 _SATURATION = {"Sigmoid": (-7.0, 7.0), "Tanh": (-3.5, 3.5), "HardSwish": (-3.0, np.inf)}
 _SATURATION |= {"Erf": (-2.5, 2.5), "Gelu": (-4.0, np.inf)}
@@ -38,7 +38,7 @@ def is_quantised(graph: Graph, node: NodeProto) -> bool:
         return False
     if _is_last_softmax(graph, node):
         return False
-    known = node.op_type in _ARITHMETIC or node.op_type in _MOVES
+    known = node.op_type in _ARITHMETIC or node.op_type in MOVES
     return known and not node.domain and bool(graph.activations(node.input))
 
 
@@ -91,7 +91,7 @@ class Tensors:
         unrounded |= joined_tensors(graph)
         touched = [graph.activations(node.input) + _results(graph, node) for node in nodes]
         names = [name for each in touched for name in each if name not in unrounded]
-        moved = [_sharing_a_scale(graph, node) for node in nodes if node.op_type in _MOVES]
+        moved = [_sharing_a_scale(graph, node) for node in nodes if node.op_type in MOVES]
         self.groups = join(names, moved)
         # A group is judged where its values are used: after a MaxPool, say, and not before.
         self.judged = [name for group in self.groups for name in self._used(group) or group]
@@ -103,7 +103,7 @@ class Tensors:
             for name in group
             if name in graph.outputs
             or any(
-                node.op_type not in _MOVES or not is_quantised(graph, node)
+                node.op_type not in MOVES or not is_quantised(graph, node)
                 for node in graph.readers[name]
             )
         ]
