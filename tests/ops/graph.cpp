@@ -133,7 +133,8 @@ TEST_CASE("a deep chain takes the memory of its widest step") {
     for (int i = 0; i < depth; ++i) x = matmul(x, w, kToBytes);
     return device_bytes(chain);
   };
-  CHECK(bytes_for(30) == 4 * 1024 * 64 + 64 * 64);
+  constexpr size_t kParameterBytes = (16 + 2) * 8;
+  CHECK(bytes_for(30) == 4 * 1024 * 64 + 64 * 64 + kParameterBytes);
   CHECK(bytes_for(3) == bytes_for(30));
 }
 
@@ -188,7 +189,7 @@ TEST_CASE("a depthwise layer of any width stays on the device") {
 
 TEST_CASE("a constant is bounded by its values") {
   const auto cycles_with = [](const std::function<Tensor(Chain&)>& bias) {
-    Chain chain(Design{});
+    Chain chain(Design{}, {}, Target::Unextended);  // Where the ALU has to do the scaling.
     const Tensor x = chain.input(DType::Int8, {256, 16});
     matmul(x, chain.input(DType::Int8, {16, 16}),
            {.output = {DType::Int8}, .bias = bias(chain), .scale = 1001, .shift = 18});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -148,16 +149,15 @@ struct Slot {
 class FieldSlots {
  public:
   explicit constexpr FieldSlots(const Config& config) {
-    for (size_t format = 0; format < kFormatNames.size(); ++format) {
-      int next = 0;
-      for (const FieldSpec& spec : kFields) {
-        if (!spec.in(Format(format))) continue;
-        const int width = spec.width(config);
+    for (const FieldSpec& spec : kFields) {
+      const int width = spec.width(config);
+      for (unsigned formats = spec.formats; formats != 0; formats &= formats - 1) {
+        const auto format = size_t(std::countr_zero(formats));
+        int& next = bits_[format];
         if (next < 64 && next + width > 64) next = 64;
         slots_[format][size_t(spec.field)] = {uint16_t(next), uint16_t(width)};
         next += width;
       }
-      bits_[format] = next;
     }
   }
 
