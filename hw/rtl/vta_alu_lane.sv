@@ -25,21 +25,27 @@ module vta_alu_lane (
     shift = 32'(window >> (near ? amount[4:0] : {5{!left}}));
   endfunction
 
+  // With their signs inverted, two numbers compare by the borrow of a single carry chain.
+  function automatic logic is_less(input logic [31:0] a, input logic [31:0] b);
+    is_less = 1'(({1'b0, !a[31], a[30:0]} - {1'b0, !b[31], b[30:0]}) >> 32);
+  endfunction
+
   function automatic logic [31:0] combine(input logic [31:0] other);
     case (op_i)
       vta_pkg::LaneAssign: combine = other;
       vta_pkg::LaneAdd: combine = accumulator_i + other;
-      vta_pkg::LaneMin, vta_pkg::LaneMax: begin
-        combine = ($signed(accumulator_i) < $signed(other)) == (op_i == vta_pkg::LaneMin) ?
-            accumulator_i : other;
-      end
+      vta_pkg::LaneMin, vta_pkg::LaneMax: combine = accumulator_i;
       vta_pkg::LaneShift: combine = shift(accumulator_i, source_i);
       vta_pkg::LaneProduct: combine = product_i;
       default: combine = '0;
     endcase
+    // The comparison is the last to arrive, so it has the last word.
+    if (op_i == vta_pkg::LaneMin || op_i == vta_pkg::LaneMax) begin
+      if (is_less(accumulator_i, other) != (op_i == vta_pkg::LaneMin)) combine = other;
+    end
   endfunction
 
-  always_ff @(posedge clk_i) begin
+always_ff @(posedge clk_i) begin
     if (enable_i) result_o <= combine(takes_sum_i ? sum_i : source_i);
   end
 

@@ -71,12 +71,23 @@ module vta_bank #(
 
   assign operand_o = follows_own_row_q ? result : operand_q;
 
+  // These go to every bit of the bank, so it has registers of its own for them.
+  logic [2:0] op_q;
+  logic takes_sums_q;
+
+  always_ff @(posedge clk_i) begin
+    if (forward_valid_q) begin
+      op_q <= op_i;
+      takes_sums_q <= takes_sums_i;
+    end
+  end
+
   for (genvar lane = 0; lane < Lanes; lane++) begin : gen_lane
     vta_alu_lane i_lane (
         .clk_i,
         .enable_i(execute_update_q),
-        .op_i,
-        .takes_sum_i(takes_sums_i),
+        .op_i(op_q),
+        .takes_sum_i(takes_sums_q),
         .accumulator_i(operand_o[32*lane+:32]),
         .source_i(source_i[32*lane+:32]),
         .sum_i(sums_i[32*lane+:32]),

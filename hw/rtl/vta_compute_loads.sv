@@ -44,7 +44,7 @@ module vta_compute_loads #(
       vta_isa_pkg::ChannelBlocks * Block + vta_isa_pkg::TableRecords + vta_isa_pkg::SettingsRecords;
 
   vta_pkg::transfer_t transfer;
-  logic [Kinds-1:0] is_kind;
+  logic [Kinds-1:0] is_kind, is_kind_q;
   logic read_start, read_stop, write, loaded;
   logic [15:0] index;
   logic [8*Lanes-1:0] narrow;
@@ -59,6 +59,11 @@ module vta_compute_loads #(
   assign is_kind[Wide] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc;
   assign is_kind[Narrow] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemAcc8;
   assign is_kind[Param] = `VTA_FIXED_FIELD(instruction_i, Memory) == vta_isa_pkg::MemParam;
+
+  // The writes go far, so they do not wait for the instruction to be decoded.
+  always_ff @(posedge clk_i) begin
+    if (start_i) is_kind_q <= is_kind;
+  end
 
   for (genvar kind = 0; kind < Kinds; kind++) begin : gen_kind
     localparam int ElementBytes =
@@ -111,17 +116,17 @@ module vta_compute_loads #(
       gen_kind[Uop].burst | gen_kind[Wide].burst | gen_kind[Narrow].burst | gen_kind[Param].burst;
 
   assign uop_o = gen_kind[Uop].element;
-  assign uop_loaded_o = loaded && is_kind[Uop];
-  assign uop_write_o = write && is_kind[Uop];
+  assign uop_loaded_o = loaded && is_kind_q[Uop];
+  assign uop_write_o = write && is_kind_q[Uop];
   assign uop_index_o = index[LogUopDepth-1:0];
 
-  assign param_loaded_o = loaded && is_kind[Param];
-  assign param_o.valid = write && is_kind[Param];
+  assign param_loaded_o = loaded && is_kind_q[Param];
+  assign param_o.valid = write && is_kind_q[Param];
   assign param_o.index = index;
   assign param_o.record = gen_kind[Param].element;
 
-  assign acc_loaded_o = loaded && (is_kind[Wide] || is_kind[Narrow]);
-  assign acc_write_o = write && (is_kind[Wide] || is_kind[Narrow]);
+  assign acc_loaded_o = loaded && (is_kind_q[Wide] || is_kind_q[Narrow]);
+  assign acc_write_o = write && (is_kind_q[Wide] || is_kind_q[Narrow]);
   assign acc_index_o = index[LogAccDepth-1:0];
 
   assign narrow_state = gen_kind[Narrow].state;
