@@ -22,7 +22,7 @@ module vta_alu_lane (
     left = amount[31];
     near = amount[30:5] == {26{left}};
     window = left ? {value[30:0], 32'b0} : {{31{value[31]}}, value};
-    shift = 32'(window >> (near ? amount[4:0] : {5{!left}}));
+    shift = near ? 32'(window >> amount[4:0]) : {32{!left && value[31]}};
   endfunction
 
   // With their signs inverted, two numbers compare by the borrow of a single carry chain.
