@@ -41,12 +41,17 @@ ResultWriter::ResultWriter(Emitter& emitter, const std::optional<Requantisation>
   }
   ConstantTable& constants = emitter.constants();
   blocks_ = {constants.records(channels, block) / int64_t(block), int64_t(channels.size() / block)};
-  load_scales({blocks_.first, 1});
-  emitter.load_settings(constants.records(how->settings.pack()));
+  settings_ = constants.records(how->settings.pack());
   if (how->table) {
-    emitter.load_table(
-        constants.records(std::bit_cast<std::array<Record, kTableRecords>>(*how->table)));
+    table_ = constants.records(std::bit_cast<std::array<Record, kTableRecords>>(*how->table));
   }
+  load_scales({blocks_.first, 1});
+  load_shared_records();
+}
+
+void ResultWriter::load_shared_records() {
+  emitter_.load_settings(settings_);
+  if (table_) emitter_.load_table(*table_);
 }
 
 // Some more come along with those that are wanted, to save LOADs. Half of the room is enough for
@@ -63,6 +68,7 @@ int64_t ResultWriter::load_scales(Span wanted) {
 void ResultWriter::store(const Index& first, const Index& count, const Grid& to, const Grid& from,
                          const Grid* addend) {
   if (!how_) return emitter_.store(count, to, from);
+  load_shared_records();  // Another writer may have had its turn.
 
   const bool all_fit = blocks_.count <= kChannelBlocks;
   Index largest = count;

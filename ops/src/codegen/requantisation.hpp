@@ -40,11 +40,15 @@ class ResultWriter {
              const Grid* addend);
 
  private:
+  void load_shared_records();
   int64_t load_scales(Span wanted);
 
   Emitter& emitter_;
   const std::optional<Requantisation>& how_;
-  Span blocks_;  // In DRAM.
+  // Where the parameters lie in DRAM: the first in blocks, and the others in records.
+  Span blocks_;
+  int64_t settings_ = 0;
+  std::optional<int64_t> table_;
 };
 
 }  // namespace vtakit::ops
