@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
            VTAMemGetPhyAddr(buffer + VTA_PAGE_BYTES) != VTAMemGetPhyAddr(buffer) + VTA_PAGE_BYTES;
   }
   if (strcmp(corner, "unpolled") == 0) {
-    code->generic.opcode = 7;
+    code->generic.opcode = 6;
     start_by_hand();
   }
   if (strcmp(corner, "lose-folder") == 0) {

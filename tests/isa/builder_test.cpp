@@ -54,7 +54,7 @@ TEST_CASE("a built program computes what it would in program order") {
       const sim::HostRows rows{reinterpret_cast<std::byte*>(&expected[offset]),
                                size_t{*tile.stride} * size};
       memory == Memory::Out ? b.store(tile, index) : b.load(memory, index, tile);
-      memory == Memory::Out ? in_order->store(transfer, rows) : in_order->load(transfer, rows);
+      memory == Memory::Out ? in_order->store({transfer}, rows) : in_order->load({transfer}, rows);
     };
     for (const Memory memory : {Memory::Inp, Memory::Wgt, Memory::Acc})
       move(memory, 0, kElements, 1);

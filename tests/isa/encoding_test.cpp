@@ -48,12 +48,14 @@ TEST_CASE("decoding ignores junk, and encoding restores every field") {
     const Codec codec(config);
     for (int i = 0; i < 500; ++i) {
       RawInstruction raw{{random(), random()}};
-      kFixedSlot<Field::Opcode>.set(raw, i % 5);
+      kFixedSlot<Field::Opcode>.set(raw, i % 7 == 6 ? 7 : i % 7);  // 6 is illegal.
       const RawInstruction clean = codec.encode(codec.decode(raw));
-      const Format format = format_of(opcode_of(raw));
+      const Format format = format_of(raw);
+      const bool adds = kFixedSlot<Field::Memory>.get(raw) == kRequantisesAndAdds;
       REQUIRE(std::ranges::all_of(kFields, [&](const FieldSpec& spec) {
         const Slot slot = codec.slots().slot(format, spec.field);
-        const bool ignored = format == Format::Alu && spec.field == Field::Reset;
+        const bool ignored = (format == Format::Alu && spec.field == Field::Reset) ||
+                             (spec.field == Field::Addend && !adds);
         return slot.get(clean) == (ignored ? 0 : slot.get(raw));
       }));
     }

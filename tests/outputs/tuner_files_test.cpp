@@ -23,6 +23,11 @@ Tuned tune_layer(const Shell& shell, const std::string& options) {
           .schedule = std::string(layer["schedule"].text())};
 }
 
+// For the cores of that release, which had no extension.
+Tuned tune_as_released(const Shell& shell, const std::string& options) {
+  return tune_layer(shell, "--target unextended " + options);
+}
+
 }  // namespace
 
 TEST_CASE("fitting replaces a predictor, and nothing else") {
@@ -38,7 +43,7 @@ TEST_CASE("fitting replaces a predictor, and nothing else") {
 TEST_CASE("the released cache is found, and a predictor is checked even then") {
   const Shell shell;
   const auto before = shell.contents();
-  const Tuned found = tune_layer(shell, "--cache tuning-cache --predictor predictor.json");
+  const Tuned found = tune_as_released(shell, "--cache tuning-cache --predictor predictor.json");
   CHECK(found.cached);
   CHECK(found.cycles == 117'322);
   CHECK(shell.contents() == before);
@@ -49,17 +54,24 @@ TEST_CASE("the released cache is found, and a predictor is checked even then") {
   }
 }
 
+TEST_CASE("a released schedule also serves a core that has the extension") {
+  const Shell shell;
+  const Tuned extended = tune_layer(shell, "--cache tuning-cache --trials 0");
+  CHECK(extended.cached);
+  CHECK(extended.schedule == tune_as_released(shell, "--cache tuning-cache").schedule);
+}
+
 TEST_CASE("the released predictor predicts what it did") {
-  const Tuned predicted = tune_layer(Shell(), "--trials 0 --predictor predictor.json");
+  const Tuned predicted = tune_as_released(Shell(), "--trials 0 --predictor predictor.json");
   CHECK(predicted.cycles == 110'691);
 }
 
 TEST_CASE("a released entry is found when its epilogue has changed since") {
   const Shell shell;
-  const Tuned released = tune_layer(shell, "--cache tuning-cache");
+  const Tuned released = tune_as_released(shell, "--cache tuning-cache");
   const auto with_edit = [&](const std::string& edit, const std::string& options) {
     shell.succeed("rm -rf old; mkdir old; sed '" + edit + "' tuning-cache/* > old/v1-0.json");
-    return tune_layer(shell, "--cache old " + options);
+    return tune_as_released(shell, "--cache old " + options);
   };
   const std::string other_cost = "s/1, 1, 4, 6,/1, 1, 4, 8,/";
   const std::string other_code = "s/1, 1, 4, 6,/1, 2, 9, 8,/";
@@ -99,8 +111,8 @@ TEST_CASE("each back end has its own entries in a cache") {
 TEST_CASE("a released entry from a device serves devices, and outlives tuning on the model") {
   const Shell shell;
   shell.succeed(R"(sed -i 's/"on_device": false/"on_device": true/' tuning-cache/*)");
-  CHECK(!tune_layer(shell, "--cache tuning-cache --trials 2").cached);
-  const Tuned on_rtl = tune_layer(shell, "--cache tuning-cache --trials 0 --backend rtl");
+  CHECK(!tune_as_released(shell, "--cache tuning-cache --trials 2").cached);
+  const Tuned on_rtl = tune_as_released(shell, "--cache tuning-cache --trials 0 --backend rtl");
   CHECK(on_rtl.cached);
   CHECK(on_rtl.trials == 24);
 }

@@ -74,6 +74,15 @@ std::string without_epilogue(std::string_view problem, int first) {
   return kept;
 }
 
+// What is now the target "unextended" was "vtakit" then.
+CacheKey as_in_format_1(CacheKey key) {
+  constexpr std::string_view kNow = " on unextended ";
+  if (const size_t at = key.problem.find(kNow); at != std::string::npos) {
+    key.problem.replace(at, kNow.size(), " on vtakit ");
+  }
+  return key;
+}
+
 // Since format 1, some epilogues are costed differently, and some have other code. Then the old
 // schedule is still known, but nothing has measured it.
 std::optional<Winner> find_with_older_epilogue(const std::filesystem::path& folder,
@@ -96,11 +105,12 @@ std::optional<Winner> find_with_older_epilogue(const std::filesystem::path& fold
 }  // namespace
 
 std::optional<Winner> find_winner(const std::filesystem::path& folder, const CacheKey& key) {
-  for (const int format : {kCacheFormat, 1}) {
-    const auto entry = read_entry(entry_of(folder, key, format), key.backend, format);
-    if (entry && entry->first == key.problem) return entry->second;
+  const CacheKey older = as_in_format_1(key);
+  for (const auto& [format, own] : {std::pair(kCacheFormat, key), {1, older}}) {
+    const auto entry = read_entry(entry_of(folder, own, format), own.backend, format);
+    if (entry && entry->first == own.problem) return entry->second;
   }
-  return find_with_older_epilogue(folder, key);
+  return find_with_older_epilogue(folder, older);
 }
 
 void keep_winner(const std::filesystem::path& folder, const CacheKey& key, const Winner& winner) {
