@@ -133,7 +133,7 @@ class Encoder {
   }
   template <class Operation>
   RawInstruction with_loops(const Operation& op) {
-    for_each_field(op, [this](Field field, auto value) { put(field, value); });
+    for_each_field(op, [this](Field field, auto value) { this->put(field, value); });
     return raw_;
   }
 

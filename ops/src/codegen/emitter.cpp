@@ -153,7 +153,8 @@ void Emitter::load(Memory memory, const Index& count, const Grid& to, const Grid
 
 void Emitter::load_framed(const Index& count, const Grid& to, const Grid& from,
                           const Frame& frame) {
-  const auto& [row_axis, pad, fill] = frame;
+  const size_t row_axis = frame.row_axis;
+  const Padding& pad = frame.pad;
   if (!pad.any()) return load(Memory::Inp, count, to, from);
   const uint32_t bytes = hardware_.config().element_bytes(Memory::Inp);
   const int64_t elements = volume(to.distinct(count));
@@ -166,11 +167,11 @@ void Emitter::load_framed(const Index& count, const Grid& to, const Grid& from,
     const auto address = uint32_t(from.from(image).base * bytes);
     if (height != 0 && width != 0) {
       return builder_.load_filled(index, {address, width, height, uint32_t(from.stride[row_axis])},
-                                  pad, fill);
+                                  pad, frame.fill);
     }
     // It is all frame, so it may as well be one long row of that.
     builder_.load_filled(index, {address, uint32_t(count[row_axis] * count[row_axis + 1]), 0},
-                         {.top = 1}, fill);
+                         {.top = 1}, frame.fill);
   });
 }
 
@@ -229,9 +230,9 @@ void Emitter::load_records(uint32_t index, int64_t first, int64_t count) {
 int64_t Emitter::load_scales(Span blocks, int64_t loaded) {
   std::vector<int64_t> wanted(size_t(blocks.count));
   std::iota(wanted.begin(), wanted.end(), blocks.first);
-  if (const auto held = std::ranges::search(held_scales_, wanted)) {
-    return held.begin() - held_scales_.begin();
-  }
+  const auto held =
+      std::search(held_scales_.begin(), held_scales_.end(), wanted.begin(), wanted.end());
+  if (held != held_scales_.end()) return held - held_scales_.begin();
   wanted.resize(size_t(loaded));
   std::iota(wanted.begin(), wanted.end(), blocks.first);
   if (next_scales_ + wanted.size() > held_scales_.size()) next_scales_ = 0;
